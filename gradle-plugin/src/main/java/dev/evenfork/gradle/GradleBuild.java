@@ -1,0 +1,167 @@
+package dev.evenfork.gradle;
+
+import dev.evenfork.fork.Message;
+import dev.evenfork.host.BadInput;
+import dev.evenfork.host.Ruling;
+import dev.evenfork.host.Session;
+import dev.evenfork.host.StepAside;
+import dev.evenfork.host.SuiteRun;
+import java.io.File;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiConsumer;
+import org.gradle.api.GradleException;
+import org.gradle.api.Task;
+import org.gradle.api.provider.Property;
+import org.gradle.api.services.BuildService;
+import org.gradle.api.services.BuildServiceParameters;
+import org.gradle.api.tasks.testing.Test;
+import org.jspecify.annotations.Nullable;
+
+/** One Gradle build: it takes over each test task just before it starts. */
+public abstract class GradleBuild implements BuildService<GradleBuild.Parameters>, BiConsumer<String, Task>, AutoCloseable {
+  static final String BEFORE = "before ";
+  static final String AFTER = "after ";
+  static final String DIAGNOSE = "diagnose ";
+
+  private final Map<Task, Rounds> unfinished = new ConcurrentHashMap<>();
+  private @Nullable Session session;
+
+  public interface Parameters extends BuildServiceParameters {
+    Property<File> getRoot();
+
+    Property<File> getHistory();
+
+    Property<Integer> getMostForks();
+  }
+
+  /** Carries out a step, which is one of the constants followed by the project's key for history. */
+  @Override
+  public void accept(String step, Task task) {
+    String key = step.substring(step.indexOf(' ') + 1);
+    try {
+      if (step.startsWith(BEFORE)) {
+        takeOver((Test) task, key, null);
+      } else if (step.startsWith(DIAGNOSE)) {
+        diagnose(task, key);
+      } else {
+        conclude((Test) task);
+      }
+    } catch (BadInput e) {
+      throw new GradleException(e.getMessage());
+    }
+  }
+
+  private @Nullable GradleExecuter takeOver(Test task, String key, @Nullable String patient) {
+    try {
+      TestTask description = new TestTask(task);
+      description.requireOrdinary();
+      Message suite = description.describe(key).with("diagnose", patient);
+      Session shared = session();
+      shared.admit(suite);
+      GradleExecuter executer = new GradleExecuter(task, shared.forkJar());
+      Rounds rounds = new Rounds(task);
+      unfinished.put(task, rounds);
+      executer.install(
+          (forks, classes) -> {
+            // The test-retry plugin asks for further rounds, of the failed tests only.
+            boolean filtered = description.isFiltered() || !rounds.runs.isEmpty();
+            SuiteRun run = shared.prepare(suite.as("suite").with("filtered", filtered).withAll("class", classes), forks);
+            forks.onStop(run::cancel);
+            rounds.add(run, run.run());
+          });
+      return executer;
+    } catch (StepAside reason) {
+      task.getLogger().lifecycle(reason.line(task.getPath()));
+      return null;
+    }
+  }
+
+  /** Runs after Gradle has written its reports, which a failure thrown any earlier would prevent. */
+  private void conclude(Test task) {
+    Rounds rounds = unfinished.remove(task);
+    if (rounds == null) {
+      return;
+    }
+    rounds.markFlakes();
+    List<String> problems = new ArrayList<>();
+    Throwable cause = null;
+    for (Ruling ruling : rounds.rulings) {
+      problems.addAll(ruling.faults);
+      ruling.errors.forEach(error -> problems.add(String.valueOf(error.getMessage())));
+      cause = ruling.errors.isEmpty() ? cause : ruling.errors.get(0);
+      if (!task.getIgnoreFailures()) {
+        problems.addAll(ruling.failures);
+      }
+      if (ruling.cancelled && !task.getFailFast()) {
+        problems.add("evenfork: the run was cancelled");
+      }
+      if (ruling.flakes > 0) {
+        GradleExecuter.keepOutOfBuildCache(task);
+      }
+    }
+    if (!problems.isEmpty()) {
+      throw new GradleException(String.join("\n", problems), cause);
+    }
+  }
+
+  /** Drives the test tasks' forks without running the tasks, whose reports and state stay as they are. */
+  private void diagnose(Task diagnosis, String key) {
+    int diagnosed = 0;
+    for (Test task : diagnosis.getProject().getTasks().withType(Test.class)) {
+      GradleExecuter executer = takeOver(task, key, System.getProperty("test", ""));
+      if (executer != null) {
+        executer.executeUnreported();
+        diagnosed += unfinished.get(task).rulings.stream().mapToInt(ruling -> ruling.diagnosed).sum();
+        unfinished.remove(task);
+      }
+    }
+    if (diagnosed == 0 && diagnosis.getProject().getRootProject().getSubprojects().isEmpty()) {
+      throw new GradleException(Session.NOTHING_TO_DIAGNOSE);
+    }
+  }
+
+  private synchronized Session session() throws StepAside {
+    if (session == null) {
+      Parameters given = getParameters();
+      session = new Session(given.getRoot().get(), given.getHistory().get(), System.getProperties(), given.getMostForks().getOrNull());
+    }
+    return session;
+  }
+
+  @Override
+  public synchronized void close() {
+    // Tasks with failed tests never reach their last action.
+    unfinished.values().forEach(Rounds::markFlakes);
+    unfinished.clear();
+    if (session != null) {
+      session.close();
+    }
+  }
+
+  /** The runs of one task. */
+  private static final class Rounds {
+    final List<SuiteRun> runs = new ArrayList<>();
+    final List<Ruling> rulings = new ArrayList<>();
+    private final Test task;
+    private final File reports;
+
+    Rounds(Test task) {
+      this.task = task;
+      reports = task.getReports().getJunitXml().getOutputLocation().get().getAsFile();
+    }
+
+    void add(SuiteRun run, Ruling ruling) {
+      runs.add(run);
+      rulings.add(ruling);
+      ruling.faults.forEach(task.getLogger()::error);
+      ruling.failures.forEach(task.getLogger()::error);
+    }
+
+    void markFlakes() {
+      runs.forEach(run -> run.markFlakes(reports));
+    }
+  }
+}

@@ -1,0 +1,36 @@
+package dev.evenfork.fork;
+
+import java.util.List;
+
+/** What the core hands a fork. */
+public final class Unit {
+  final int id;
+  public final Classes classes;
+
+  /** Its results are final, so the tool's failure limit applies to them. */
+  public final boolean live;
+
+  /** Engines that find their tests without being asked run with this unit, and with no other. */
+  public final boolean carrier;
+
+  /** If not empty, the only classes and {@code Class#method}s to run. */
+  public final List<String> only;
+
+  private final List<String> fixtures;
+
+  Unit(Message message) {
+    id = message.number("unit");
+    classes = new Classes(message);
+    live = message.flag("live");
+    carrier = message.flag("carrier");
+    only = message.all("only");
+    fixtures = message.all("fixture");
+  }
+
+  /** Every class to give to the framework, with those that hold only a suite's set-up. */
+  public List<String> classNames() {
+    List<String> names = classes.members();
+    names.addAll(fixtures);
+    return names;
+  }
+}

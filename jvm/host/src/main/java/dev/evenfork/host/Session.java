@@ -1,0 +1,101 @@
+package dev.evenfork.host;
+
+import dev.evenfork.fork.Message;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** One build's use of the core. All of its suites share the session, and so share one budget. */
+public final class Session implements AutoCloseable {
+  public static final String NOTHING_TO_DIAGNOSE =
+      "evenfork: no test class has that name; name the class to diagnose with -Dtest=<class>";
+
+  private final Scratch scratch = new Scratch();
+  private final Core core;
+  private final Path forkJar;
+  private final Set<SuiteRun> runs = ConcurrentHashMap.newKeySet();
+  private final Thread onInterrupt = new Thread(this::end, "evenfork-shutdown");
+
+  /**
+   * @param root the folder that may hold {@code evenfork.toml}
+   * @param history where history goes by default
+   * @param properties the build's properties, of which those that start with "evenfork." count
+   * @param mostForks the user's limit on the workers of the whole build
+   */
+  public Session(File root, File history, Map<?, ?> properties, @Nullable Integer mostForks) throws StepAside {
+    try {
+      NativeLibrary.load(scratch);
+      forkJar = scratch.extract("evenfork-fork.jar");
+      Message build = new Message("build").with("root", root).with("history", history);
+      build.with("scratch", scratch.folder).with("most-forks", mostForks);
+      core = new Core(build.withPairs("setting", settingsIn(properties)));
+    } catch (IOException e) {
+      scratch.close();
+      throw new StepAside("the code for its forks cannot be extracted (" + e + ")");
+    } catch (StepAside | RuntimeException e) {
+      scratch.close();
+      throw e;
+    }
+    Runtime.getRuntime().addShutdownHook(onInterrupt);
+  }
+
+  public static Map<String, String> settingsIn(Map<?, ?> properties) {
+    Map<String, String> settings = new TreeMap<>();
+    properties.forEach(
+        (key, value) -> {
+          if (key.toString().startsWith("evenfork.")) {
+            settings.put(key.toString(), String.valueOf(value));
+          }
+        });
+    return settings;
+  }
+
+  /** The text of the {@code help} goal for "maven" or "gradle". */
+  public static String help(String tool) {
+    try (Scratch own = new Scratch()) {
+      NativeLibrary.load(own);
+      return Core.ask(new Message("help").with("tool", tool)).text("text");
+    } catch (StepAside reason) {
+      return reason.line("help");
+    }
+  }
+
+  /** The jar that every fork needs on its class path. */
+  public Path forkJar() {
+    return forkJar;
+  }
+
+  /** Checks, before the tool is touched, that the core would take on a suite. */
+  public void admit(Message suite) throws StepAside {
+    Core.accepted(core.call(suite.as("admit")));
+  }
+
+  /** Prepares the run of a suite that has been admitted. */
+  public SuiteRun prepare(Message suite, Tool tool) {
+    SuiteRun run = new SuiteRun(core, suite, tool, scratch.folder, runs::remove);
+    runs.add(run);
+    return run;
+  }
+
+  @Override
+  public void close() {
+    end();
+    try {
+      Runtime.getRuntime().removeShutdownHook(onInterrupt);
+    } catch (IllegalStateException alreadyShuttingDown) {
+      // The hook does the same.
+    }
+  }
+
+  private synchronized void end() {
+    runs.forEach(SuiteRun::cancel);
+    runs.forEach(SuiteRun::awaitForks);
+    core.close();
+    scratch.close();
+  }
+}

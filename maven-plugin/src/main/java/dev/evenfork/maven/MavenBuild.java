@@ -1,0 +1,122 @@
+package dev.evenfork.maven;
+
+import dev.evenfork.fork.Message;
+import dev.evenfork.host.BadInput;
+import dev.evenfork.host.Ruling;
+import dev.evenfork.host.Session;
+import dev.evenfork.host.StepAside;
+import dev.evenfork.host.SuiteRun;
+import java.io.Closeable;
+import java.io.File;
+import java.util.Properties;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.IntSupplier;
+import org.apache.maven.execution.MavenSession;
+import org.apache.maven.execution.MojoExecutionEvent;
+import org.apache.maven.execution.MojoExecutionListener;
+import org.apache.maven.plugin.MojoExecutionException;
+import org.apache.maven.project.MavenProject;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One Maven build: it takes over each Surefire and Failsafe execution just before it starts. */
+final class MavenBuild implements MojoExecutionListener, Closeable, IntSupplier {
+  static final Logger LOG = LoggerFactory.getLogger("evenfork");
+
+  private final MavenSession maven;
+  private final AtomicInteger diagnosed = new AtomicInteger();
+  private @Nullable Session session;
+
+  MavenBuild(MavenSession maven) {
+    this.maven = maven;
+  }
+
+  /** The properties that may hold settings, with the command line's winning. */
+  static Properties properties(MavenSession maven, MavenProject project) {
+    Properties all = new Properties();
+    all.putAll(project.getProperties());
+    all.putAll(maven.getSystemProperties());
+    all.putAll(maven.getUserProperties());
+    return all;
+  }
+
+  /** The folder of the topmost POM on disk, also when Maven was started in one of its modules. */
+  private static MavenProject root(MavenSession maven) {
+    MavenProject root = maven.getTopLevelProject() != null ? maven.getTopLevelProject() : maven.getProjects().get(0);
+    while (root.getParent() != null && root.getParent().getFile() != null && !new File(root.getBasedir(), "evenfork.toml").exists()) {
+      root = root.getParent();
+    }
+    return root;
+  }
+
+  static Session open(MavenSession maven) throws StepAside {
+    File history = new File(maven.getLocalRepository().getBasedir(), ".cache/evenfork");
+    Properties given = new Properties();
+    given.putAll(maven.getSystemProperties());
+    given.putAll(maven.getUserProperties());
+    return new Session(root(maven).getBasedir(), history, given, null);
+  }
+
+  @Override
+  public void beforeMojoExecution(MojoExecutionEvent event) throws MojoExecutionException {
+    if (!SurefireExecution.runsTests(event.getExecution())) {
+      return;
+    }
+    SurefireExecution execution = new SurefireExecution(event);
+    try {
+      if (execution.hasWork()) {
+        takeOver(execution);
+      }
+    } catch (StepAside reason) {
+      LOG.info(reason.line(execution.name()));
+    } catch (BadInput e) {
+      throw new MojoExecutionException(e.getMessage());
+    }
+  }
+
+  private void takeOver(SurefireExecution execution) throws StepAside {
+    SurefireMojo mojo = execution.probe();
+    Message suite = execution.describe();
+    Session shared = session();
+    shared.admit(suite);
+    boolean diagnoses = !suite.all("diagnose").isEmpty();
+    mojo.execute(
+        diagnoses,
+        forks -> {
+          forks.useProviderFrom(shared.forkJar());
+          SuiteRun run = shared.prepare(suite.withAll("class", forks.candidates()).with("testng", forks.isTestNg()), forks);
+          Ruling ruling = run.run();
+          forks.closeReports();
+          run.markFlakes(forks.reportsFolder());
+          diagnosed.addAndGet(ruling.diagnosed);
+          return ruling;
+        });
+  }
+
+  private synchronized Session session() throws StepAside {
+    if (session == null) {
+      session = open(maven);
+    }
+    return session;
+  }
+
+  /** How many classes have been diagnosed. */
+  @Override
+  public int getAsInt() {
+    return diagnosed.get();
+  }
+
+  @Override
+  public void afterMojoExecutionSuccess(MojoExecutionEvent event) {}
+
+  @Override
+  public void afterExecutionFailure(MojoExecutionEvent event) {}
+
+  @Override
+  public synchronized void close() {
+    if (session != null) {
+      session.close();
+    }
+  }
+}

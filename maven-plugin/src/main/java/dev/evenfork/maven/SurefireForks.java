@@ -1,0 +1,186 @@
+package dev.evenfork.maven;
+
+import dev.evenfork.fork.Reflect;
+import dev.evenfork.fork.surefire.Providers;
+import dev.evenfork.host.Gate;
+import dev.evenfork.host.StepAside;
+import dev.evenfork.host.Tool;
+import java.io.File;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Properties;
+import java.util.Random;
+import java.util.concurrent.Future;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Starts forks through Surefire's own fork starter, so that they are exactly its forks. */
+final class SurefireForks implements Tool {
+  private static final String CLIENT = "org.apache.maven.plugin.surefire.booterclient.";
+  private static final String COMMANDS = CLIENT + "lazytestprovider.TestLessInputStream$TestLessInputStreamBuilder";
+  private static final String REPORTERS = "org.apache.maven.plugin.surefire.report.DefaultReporterFactory";
+  private static final String BOOTER = "org.apache.maven.surefire.booter.";
+  private static final String SCANNED_CLASS = "tc.";
+  private static final List<String> KNOWN_PROVIDERS =
+      Arrays.asList(Providers.PLATFORM, Providers.JUNIT4, Providers.JUNIT47, Providers.TESTNG);
+
+  private final Object starter;
+  private final ClassLoader loader;
+  private final Object node;
+  private final Object systemProperties;
+  private final String provider;
+  private final Map<String, String> providerProperties = new HashMap<>();
+  private final List<String> candidates = new ArrayList<>();
+  private final Object reporters;
+  private final SurefireReports reports;
+  private final ThreadLocal<String> ownArguments = new ThreadLocal<>();
+
+  static void probe(ClassLoader loader) {
+    Class<?> starter = Reflect.type(loader, CLIENT + "ForkStarter");
+    Reflect.require(starter, "startupConfiguration", "providerConfiguration", "forkConfiguration", "log");
+    Reflect.require(starter, "startupReportConfiguration", "defaultReporterFactories", "fork()", "triggerPingTimerForShutdown()");
+    Reflect.require(Reflect.type(loader, CLIENT + "ForkStarter$ForkedNodeArg"), "this$0");
+    Reflect.require(Reflect.type(loader, CLIENT + "DefaultForkConfiguration"), "argLine", "modelProperties");
+    Reflect.require(Reflect.type(loader, CLIENT + "output.ForkClient"), "testSetReporter");
+    Reflect.require(Reflect.type(loader, COMMANDS), "build()", "getImmediateCommands()");
+    Reflect.require(Reflect.type(loader, REPORTERS), "createTestReportListener()", "getGlobalRunStatistics()");
+    Reflect.require(Reflect.type(loader, BOOTER + "StartupConfiguration"), "providerClassName");
+    Reflect.require(Reflect.type(loader, BOOTER + "AbstractPathConfiguration"), "surefireClasspathUrls");
+    SurefireReports.probe(loader);
+  }
+
+  @SuppressWarnings("unchecked")
+  SurefireForks(Object starter, Object mojo, Object node, @Nullable Object reusesForks) throws StepAside {
+    this.starter = starter;
+    this.node = node;
+    loader = starter.getClass().getClassLoader();
+    provider = (String) Reflect.get(Reflect.get(starter, "startupConfiguration"), "providerClassName");
+    if (!KNOWN_PROVIDERS.contains(provider)) {
+      throw new StepAside("it does not know the provider " + provider);
+    }
+    systemProperties = Reflect.ask(mojo, "setupProperties");
+    providerProperties.putAll((Map<String, String>) Reflect.ask(Reflect.get(starter, "providerConfiguration"), "getProviderProperties"));
+    while (providerProperties.containsKey(SCANNED_CLASS + candidates.size())) {
+      candidates.add(Objects.requireNonNull(providerProperties.remove(SCANNED_CLASS + candidates.size())));
+    }
+    if ("random".equals(Reflect.call(mojo, "getRunOrder"))) {
+      Long seed = (Long) Reflect.call(mojo, "getRunOrderRandomSeed");
+      Collections.shuffle(candidates, seed == null ? new Random() : new Random(seed));
+    }
+    // One set of reporters for all forks gives the reports of a single fork.
+    reporters = newReporters(1);
+    ((Collection<Object>) Reflect.get(starter, "defaultReporterFactories")).add(reporters);
+    boolean isOneTestSet = isTestNg() && Boolean.TRUE.equals(reusesForks) && candidates.size() > 1;
+    reports = new SurefireReports(Reflect.ask(reporters, "createTestReportListener"), isOneTestSet);
+  }
+
+  List<String> candidates() {
+    return candidates;
+  }
+
+  boolean isTestNg() {
+    return provider.equals(Providers.TESTNG);
+  }
+
+  File reportsFolder() {
+    return new File(Reflect.ask(reporters, "getReportsDirectory").toString().replace("${surefire.forkNumber}", "1"));
+  }
+
+  void closeReports() {
+    reports.close();
+  }
+
+  /** Surefire's count of all that was published. */
+  Object result() {
+    return Reflect.ask(Reflect.ask(reporters, "getGlobalRunStatistics"), "getRunResult");
+  }
+
+  void useProviderFrom(Path jar) {
+    Object startup = Reflect.get(starter, "startupConfiguration");
+    Reflect.set(startup, "providerClassName", Providers.EVENFORK);
+    Object paths = Reflect.ask(startup, "getClasspathConfiguration");
+    Object classPath = Reflect.get(paths, "surefireClasspathUrls");
+    Reflect.set(paths, "surefireClasspathUrls", Reflect.ask(classPath, "addClassPathElementUrl", jar.toString()));
+
+    // Surefire fills in @{...} on the thread that starts a fork, which gives each fork its own arguments.
+    Object forks = Reflect.get(starter, "forkConfiguration");
+    Reflect.set(forks, "argLine", "@{" + LateProperties.KEY + "} " + Objects.toString(Reflect.getOrNull(forks, "argLine"), ""));
+    Reflect.set(forks, "modelProperties", new LateProperties((Properties) Reflect.get(forks, "modelProperties"), ownArguments));
+  }
+
+  @Override
+  public Fork fork(int number, String ticket, List<String> jvmArgs, Gate gate) {
+    Object commands = Reflect.create(Reflect.type(loader, COMMANDS));
+    Object stream = Reflect.ask(commands, "build");
+    Object client = Reflect.create(Reflect.type(loader, CLIENT + "output.ForkClient"), newReporters(number), stream, number);
+    Reflect.set(client, "testSetReporter", reports.behind(gate, Reflect.field(client, "testSetReporter").getType()));
+    Map<String, String> properties = new HashMap<>(providerProperties);
+    properties.put(Providers.TICKET_PROPERTY, ticket);
+    properties.put(Providers.STOCK_PROPERTY, provider);
+    Object wrapped = Reflect.create(Reflect.type(loader, BOOTER + "PropertiesWrapper"), properties);
+    return new Fork() {
+      @Override
+      public boolean run() {
+        ownArguments.set(jvmArgs.stream().map(SurefireForks::quoted).collect(Collectors.joining(" ")));
+        Future<?> ping = (Future<?>) Reflect.ask(starter, "triggerPingTimerForShutdown", commands);
+        try {
+          Object result = Reflect.ask(starter, "fork", null, wrapped, client, systemProperties, number, stream, node, false);
+          return !(Boolean) Reflect.ask(result, "isTimeout");
+        } finally {
+          ping.cancel(true);
+        }
+      }
+
+      @Override
+      public void stop() {
+        Object manner = Reflect.ask(Reflect.get(starter, "providerConfiguration"), "getShutdown");
+        Reflect.call(Reflect.ask(commands, "getImmediateCommands"), "shutdown", manner);
+      }
+    };
+  }
+
+  private Object newReporters(int forkNumber) {
+    Object configuration = Reflect.get(starter, "startupReportConfiguration");
+    return Reflect.create(Reflect.type(loader, REPORTERS), configuration, Reflect.get(starter, "log"), forkNumber);
+  }
+
+  private static String quoted(String argument) {
+    return '"' + argument.replace("\"", "\"'\"'\"") + '"';
+  }
+
+  @Override
+  public void info(String text) {
+    MavenBuild.LOG.info(text);
+  }
+
+  @Override
+  public void warn(String text) {
+    MavenBuild.LOG.warn(text);
+  }
+
+  /** The project's properties, and one whose value depends on the thread. */
+  private static final class LateProperties extends Properties {
+    static final String KEY = "evenfork.ownArguments";
+    private static final long serialVersionUID = 1;
+
+    private final transient ThreadLocal<String> ownArguments;
+
+    LateProperties(Properties project, ThreadLocal<String> ownArguments) {
+      super(project);
+      this.ownArguments = ownArguments;
+      setProperty(KEY, "");
+    }
+
+    @Override
+    public String getProperty(String key, String fallback) {
+      return key.equals(KEY) ? ownArguments.get() : super.getProperty(key, fallback);
+    }
+  }
+}

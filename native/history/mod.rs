@@ -1,0 +1,228 @@
+//! What earlier runs of a suite measured and learned. It holds names, times and digests only.
+
+mod store;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, HashMap};
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+pub use store::Store;
+
+use crate::classes::TestClass;
+use crate::settings::Rule;
+use crate::verdict::{ClassReport, Outcome};
+
+const SAMPLES_KEPT: usize = 5;
+const RUNS_KEPT: usize = 12;
+/// How long a class that is gone stays known, for branches that still have it.
+const ABSENCE_MILLIS: u64 = 30 * 24 * 3600 * 1000;
+/// A learned rule lapses after this many full runs, in case its cause lay in code that is gone.
+const RULE_LIFETIME_RUNS: u32 = 50;
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct History {
+    /// Oldest first.
+    pub runs: Vec<RunRecord>,
+    pub classes: BTreeMap<String, ClassRecord>,
+    pub rules: Vec<LearnedRule>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct RunRecord {
+    /// Milliseconds since 1970.
+    pub at: u64,
+    /// The most forks that ran at once.
+    pub forks: usize,
+    pub cores: usize,
+    pub classes: usize,
+    /// The wall time, if the run was whole and ran no test twice.
+    pub seconds: Option<f64>,
+    /// From asking for a fork to its first test.
+    pub fork_start: f64,
+    pub fork_start_cpu: f64,
+    /// The share of the tests' CPU time that went into compiling.
+    pub jit_share: f64,
+    pub fork_memory: u64,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct ClassRecord {
+    pub at: u64,
+    pub digest: u64,
+    /// An unfiltered run has seen all of its tests.
+    pub whole: bool,
+    pub failed: bool,
+    /// It has passed as the first class of a JVM, so it needs no other.
+    pub passed_alone: bool,
+    pub wall: Samples,
+    pub cpu: Samples,
+    /// The part of the wall time spent neither computing nor queueing for a core.
+    pub wait: Samples,
+    /// The part of the wall time outside its tests.
+    pub setup: Samples,
+    /// Kept unparsed, since planning a large suite has no use for them.
+    methods: Option<Box<RawValue>>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct MethodRecord {
+    pub outcome: Outcome,
+    pub wall: Samples,
+    pub cpu: Samples,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct LearnedRule {
+    pub rule: Rule,
+    /// The sum of its classes' digests when it was learned.
+    digest: u64,
+    runs_left: u32,
+}
+
+/// The latest measurements, in milliseconds.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Samples(Vec<u32>);
+
+impl Samples {
+    fn push(&mut self, seconds: f64) {
+        self.0.push((seconds * 1e3).round() as u32);
+        self.0.drain(..self.0.len().saturating_sub(SAMPLES_KEPT));
+    }
+
+    pub fn seconds(&self) -> f64 {
+        median(self.0.iter().map(|&millis| f64::from(millis) / 1e3)).unwrap_or(0.0)
+    }
+}
+
+/// The lower median: an odd run is nearly always a slow one.
+pub fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
+    let mut values: Vec<f64> = values.collect();
+    values.sort_by(f64::total_cmp);
+    values.get(values.len().checked_sub(1)? / 2).copied()
+}
+
+impl ClassRecord {
+    pub fn methods(&self) -> BTreeMap<String, MethodRecord> {
+        self.methods.as_ref().and_then(|raw| serde_json::from_str(raw.get()).ok()).unwrap_or_default()
+    }
+
+    fn record(&mut self, report: &ClassReport, filtered: bool) {
+        let mut seen: HashMap<&str, (Outcome, f64, f64)> = HashMap::new();
+        for test in &report.tests {
+            let (outcome, wall, cpu) = seen.entry(test.method()).or_insert((test.outcome, 0.0, 0.0));
+            (*outcome, *wall, *cpu) = (test.outcome.max(*outcome), *wall + test.wall, *cpu + test.cpu);
+        }
+        let mut methods = self.methods();
+        methods.retain(|name, _| filtered || seen.contains_key(name.as_str()));
+        // What the filter left out counts as it did before, so the sample stands for the whole class.
+        let left_out =
+            || methods.iter().filter(|(name, _)| !seen.contains_key(name.as_str())).map(|(_, method)| method);
+        let left_out_wall: f64 = left_out().map(|method| method.wall.seconds()).sum();
+        let left_out_cpu: f64 = left_out().map(|method| method.cpu.seconds()).sum();
+        self.wall.push(report.wall + left_out_wall);
+        self.cpu.push(report.cpu + left_out_cpu);
+        self.wait.push(report.wait + (left_out_wall - left_out_cpu).max(0.0));
+        self.setup.push((report.wall - report.tests.iter().map(|test| test.wall).sum::<f64>()).max(0.0));
+        for (name, (outcome, wall, cpu)) in seen {
+            let blank = || MethodRecord { outcome, wall: Samples::default(), cpu: Samples::default() };
+            let method = methods.entry(name.into()).or_insert_with(blank);
+            method.outcome = outcome;
+            method.wall.push(wall);
+            method.cpu.push(cpu);
+        }
+        self.failed = methods.values().any(|method| method.outcome == Outcome::Failed);
+        self.methods = serde_json::value::to_raw_value(&methods).ok();
+    }
+}
+
+impl History {
+    /// The record of a class whose file has not changed since.
+    pub fn of_unchanged(&self, class: &TestClass) -> Option<&ClassRecord> {
+        self.classes.get(&class.name).filter(|record| record.digest == class.facts.digest)
+    }
+
+    pub fn record_class(&mut self, at: u64, class: &TestClass, report: &ClassReport, filtered: bool, alone: bool) {
+        if filtered && report.tests.is_empty() {
+            return;
+        }
+        let record = self.classes.entry(class.name.clone()).or_default();
+        let edited = record.digest != class.facts.digest;
+        if edited || !filtered && !record.whole {
+            // Older samples measured something else, and would outvote this one.
+            *record = ClassRecord { methods: record.methods.take(), ..ClassRecord::default() };
+        }
+        record.record(report, filtered);
+        (record.at, record.digest) = (at, class.facts.digest);
+        record.whole |= !filtered;
+        record.passed_alone |= alone && !filtered && !report.failed();
+    }
+
+    pub fn record_run(&mut self, run: RunRecord, classes: &[TestClass], filtered: bool) {
+        if !filtered {
+            let digests = digests(classes);
+            self.classes
+                .retain(|name, record| digests.contains_key(name.as_str()) || record.at + ABSENCE_MILLIS > run.at);
+            self.rules.retain(|learned| learned.runs_left > 0 && learned.applies(&digests));
+            self.rules.iter_mut().for_each(|learned| learned.runs_left -= 1);
+        }
+        self.runs.push(run);
+        self.trim_runs();
+    }
+
+    pub fn learn(&mut self, rule: Rule, classes: &[TestClass]) {
+        let digest = digest_of(&rule, &digests(classes)).unwrap_or_default();
+        self.rules.retain(|learned| learned.rule != rule);
+        self.rules.push(LearnedRule { rule, digest, runs_left: RULE_LIFETIME_RUNS });
+    }
+
+    /// The learned rules whose classes are all present and unchanged.
+    pub fn rules_in_force(&self, classes: &[TestClass]) -> Vec<Rule> {
+        let digests = digests(classes);
+        self.rules.iter().filter(|learned| learned.applies(&digests)).map(|learned| learned.rule.clone()).collect()
+    }
+
+    /// Folds in a file that was written later than all that is held so far.
+    fn merge(&mut self, newer: Self) {
+        if self.classes.is_empty() {
+            self.classes = newer.classes;
+        } else {
+            for (name, record) in newer.classes {
+                if self.classes.get(&name).is_none_or(|held| held.at <= record.at) {
+                    self.classes.insert(name, record);
+                }
+            }
+        }
+        self.rules.retain(|held| newer.rules.iter().all(|learned| learned.rule != held.rule));
+        self.rules.extend(newer.rules);
+        self.runs.extend(newer.runs);
+        self.runs.sort_by_key(|run| run.at);
+        self.runs.dedup();
+        self.trim_runs();
+    }
+
+    /// Keeps the latest runs, and the latest whole one, which filtered runs must not push out.
+    fn trim_runs(&mut self) {
+        let last_whole = self.runs.iter().rposition(|run| run.seconds.is_some());
+        let first_kept = self.runs.len().saturating_sub(RUNS_KEPT);
+        let runs = std::mem::take(&mut self.runs).into_iter().enumerate();
+        self.runs =
+            runs.filter(|(index, _)| *index >= first_kept || Some(*index) == last_whole).map(|(_, run)| run).collect();
+    }
+}
+
+impl LearnedRule {
+    fn applies(&self, digests: &HashMap<&str, u64>) -> bool {
+        digest_of(&self.rule, digests) == Some(self.digest)
+    }
+}
+
+fn digests(classes: &[TestClass]) -> HashMap<&str, u64> {
+    classes.iter().map(|class| (class.name.as_str(), class.facts.digest)).collect()
+}
+
+fn digest_of(rule: &Rule, digests: &HashMap<&str, u64>) -> Option<u64> {
+    rule.classes.iter().try_fold(0u64, |sum, name| Some(sum.wrapping_add(*digests.get(name.as_str())?)))
+}

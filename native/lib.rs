@@ -1,0 +1,20 @@
+//! The core of Evenfork. Every decision is made here; the Java side starts forks when told.
+//!
+//! ```text
+//! settings + machine + history + classes -> plan -> schedule <-> forks
+//!                                                      |
+//!                                          verdict -> history, reports
+//! ```
+
+pub mod classes;
+pub mod history;
+mod jni;
+pub mod machine;
+pub mod plan;
+mod report;
+mod run;
+pub mod schedule;
+pub mod settings;
+pub mod suite;
+pub mod verdict;
+pub mod wire;

@@ -1,0 +1,94 @@
+//! What a class and a fork are expected to cost: from history, or else from the class files.
+
+use crate::classes::TestClass;
+use crate::history::{History, RunRecord, median};
+use crate::machine::{MB, Machine};
+use crate::suite::Suite;
+
+/// What a JVM holds beside its heap.
+const JVM_OVERHEAD: u64 = 200 * MB;
+/// Few forks fill a large heap; the live samples correct this for those that do.
+const UNMEASURED_HEAP_LIMIT: u64 = 768 * MB;
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Estimate {
+    /// Wall time on a machine that is otherwise idle.
+    pub seconds: f64,
+    pub cpu: f64,
+    pub known: bool,
+    /// It is new, edited or failed last time, so its result is the one that people wait for.
+    pub urgent: bool,
+}
+
+impl Estimate {
+    pub fn of(class: &TestClass, history: &History) -> Self {
+        let Some(record) = history.classes.get(&class.name) else {
+            return Self::from_class_files(class);
+        };
+        let jit_share = history.runs.last().map_or(0.0, |run| run.jit_share);
+        let cpu = record.cpu.seconds();
+        Self {
+            seconds: Self::uncrowded(record.wall.seconds(), cpu, record.wait.seconds(), jit_share),
+            cpu,
+            known: true,
+            urgent: record.failed || record.digest != class.facts.digest,
+        }
+    }
+
+    /// The measured wall time without the queueing for cores that other forks caused.
+    pub fn uncrowded(wall: f64, cpu: f64, wait: f64, jit_share: f64) -> f64 {
+        // Given a spare core the JIT runs beside the test, though the test is slower until it is done.
+        wall.min(wait + cpu * (1.0 - 0.75 * jit_share)).max(0.001)
+    }
+
+    fn from_class_files(class: &TestClass) -> Self {
+        let facts = &class.facts;
+        let computing =
+            0.002 + 0.02 * facts.test_methods as f64 + facts.bytes as f64 / 1e6 + if facts.boots { 1.0 } else { 0.0 };
+        let waiting = if facts.sleeps { 1.0 + 0.1 * facts.test_methods as f64 } else { 0.0 };
+        Self { seconds: computing + waiting, cpu: computing, known: false, urgent: false }
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct ForkCost {
+    pub start: f64,
+    pub start_cpu: f64,
+    /// The share of the tests' CPU time that goes into compiling.
+    pub jit_share: f64,
+    /// How many forks shared the work when the classes were measured.
+    pub measured_forks: usize,
+    pub memory: u64,
+}
+
+impl ForkCost {
+    pub fn of(suite: &Suite, history: &History, machine: Machine) -> Self {
+        let typical =
+            |field: fn(&RunRecord) -> f64| median(history.runs.iter().map(field).filter(|&value| value > 0.0));
+        let last_whole = history.runs.iter().rev().find(|run| run.seconds.is_some()).or(history.runs.last());
+        let heap = suite.jvm_option("-Xmx").and_then(parse_size).unwrap_or(machine.total_memory / 4);
+        let reserved = suite.jvm_option("-Xms").and_then(parse_size).unwrap_or(0);
+        let peak = history
+            .runs
+            .iter()
+            .filter(|run| run.seconds.is_some())
+            .map(|run| run.fork_memory)
+            .max()
+            .filter(|&peak| peak > 0);
+        let guess = heap.min(UNMEASURED_HEAP_LIMIT).max(reserved) + JVM_OVERHEAD;
+        Self {
+            start: typical(|run| run.fork_start).unwrap_or(0.7),
+            start_cpu: typical(|run| run.fork_start_cpu).unwrap_or(1.1),
+            jit_share: last_whole.map_or(0.0, |run| run.jit_share),
+            measured_forks: last_whole.map_or(1, |run| run.forks.max(1)),
+            // History may come from a larger machine, where the default heap is larger too.
+            memory: peak.map_or(guess, |peak| (peak + peak / 8).min(heap + 2 * JVM_OVERHEAD)),
+        }
+    }
+}
+
+fn parse_size(text: &str) -> Option<u64> {
+    let digits = text.trim_end_matches(char::is_alphabetic);
+    let power = ["", "k", "m", "g", "t"].iter().position(|unit| unit.eq_ignore_ascii_case(&text[digits.len()..]))?;
+    digits.parse::<u64>().ok()?.checked_mul(1 << (10 * power))
+}

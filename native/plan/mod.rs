@@ -1,0 +1,165 @@
+//! Turns a suite, its history and the machine into a number of forks and an order of units.
+
+mod estimate;
+mod limits;
+mod predict;
+#[cfg(test)]
+mod tests;
+mod units;
+
+pub use estimate::{Estimate, ForkCost};
+pub use limits::Limit;
+
+use crate::classes::{self, ClassId, TestClass};
+use crate::history::{History, Store};
+use crate::machine::Machine;
+use crate::schedule::{Terms, Unit};
+use crate::settings::{Forks, Settings};
+use crate::suite::Suite;
+use predict::Model;
+
+/// Forks for each core, at most, when tests mostly wait.
+const FORKS_PER_CORE: usize = 4;
+
+/// A unit, with all that its fork needs to know.
+#[derive(Debug, Clone, Default)]
+pub struct Assignment {
+    pub unit: Unit,
+    pub classes: Vec<ClassId>,
+    /// The JVM gets no argument of ours.
+    pub stock_flags: bool,
+    /// Results reach the build tool at once, except those of these classes. Otherwise they are held.
+    pub live_except: Option<Vec<ClassId>>,
+    /// Runs only these methods of this class.
+    pub only: Option<(ClassId, Vec<String>)>,
+    /// The tool's failure limit has been reached, so it may skip these tests.
+    pub skipping: bool,
+}
+
+#[derive(Debug)]
+pub struct Plan {
+    /// The units in the order to start them. None means one fork in stock order, as in the stock build.
+    pub assignments: Option<Vec<Assignment>>,
+    pub terms: Terms,
+    pub estimates: Vec<Estimate>,
+    /// TestNG classes that hold only suite set-up, and so join every fork.
+    pub fixtures: Vec<ClassId>,
+    /// The first fork goes in stock order with the stock flags, since it may remain the only one.
+    pub starts_as_stock: bool,
+    pub reason: Reason,
+    pub seconds: f64,
+    /// The forks and seconds that `forks = "auto"` would give, where caution kept the stock count.
+    pub forgone: Option<(usize, f64)>,
+    pub has_history: bool,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Reason {
+    Setting,
+    Limited(Limit),
+    NoHistory,
+    OneUnit,
+    MoreForksCostMore,
+    TestsWait,
+    TestsCompute,
+}
+
+pub struct Prepared {
+    pub classes: Vec<TestClass>,
+    pub history: History,
+    pub notices: Vec<String>,
+    pub plan: Plan,
+}
+
+/// Reads the class files and the history side by side, and plans.
+pub fn prepare(suite: &Suite, store: &mut Store, settings: &Settings, machine: Machine) -> Prepared {
+    // A pool of its own, because the global one would leave its threads behind in a daemon.
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(machine.cores.min(1 + suite.candidates.len() / 100));
+    let read = pool.build_scoped(rayon::ThreadBuilder::run, |pool| pool.join(|| classes::scan(suite), || store.load()));
+    let (classes, (history, notices)) = read.expect("threads can be started");
+    let plan = plan(suite, &classes, &history, settings, machine);
+    Prepared { classes, history, notices, plan }
+}
+
+pub fn plan(suite: &Suite, classes: &[TestClass], history: &History, settings: &Settings, machine: Machine) -> Plan {
+    let estimates: Vec<Estimate> = classes.iter().map(|class| Estimate::of(class, history)).collect();
+    let cost = ForkCost::of(suite, history, machine);
+    let known_seconds: f64 = estimates.iter().filter(|estimate| estimate.known).map(|estimate| estimate.seconds).sum();
+    let has_history = known_seconds > 0.8 * estimates.iter().map(|estimate| estimate.seconds).sum::<f64>();
+    let rules = [settings.rules.clone(), history.rules_in_force(classes)].concat();
+    let fixtures = units::fixtures(classes);
+    let mut assignments = units::group(suite, classes, &estimates, &rules, &fixtures);
+    let model = Model::new(suite, &assignments, &estimates, cost, machine.cores);
+
+    let limits = limits::find(suite, classes, settings.forks, machine, cost);
+    let most = match settings.forks {
+        Forks::Exactly(count) => count,
+        _ => machine.cores * FORKS_PER_CORE,
+    };
+    let most = most.min(assignments.len()).max(1);
+    let tightest = limits.iter().filter(|(_, forks)| *forks < most).min_by_key(|(_, forks)| *forks);
+    let ceiling = tightest.map_or(most, |(_, forks)| *forks);
+    let in_batches =
+        suite.testng || classes.iter().any(|class| class.facts.testng.has_tests) || limits::runs_threads(suite);
+    let unlimited = match settings.forks {
+        Forks::Exactly(_) => most,
+        _ if has_history => model.best_forks(most, history, classes.len()),
+        // Batches cannot grow later, and their class files say little about how long they take.
+        _ if in_batches && model.total_seconds() > cost.start => most.min(machine.cores),
+        _ => model.best_forks(most.min(machine.cores), history, classes.len()),
+    };
+    let forks = unlimited.min(ceiling);
+    let reason = match tightest {
+        Some((limit, _)) if forks == ceiling => Reason::Limited(limit.clone()),
+        _ if assignments.len() <= 1 => Reason::OneUnit,
+        _ if matches!(settings.forks, Forks::Exactly(_)) => Reason::Setting,
+        _ if !has_history => Reason::NoHistory,
+        _ if forks == 1 => Reason::MoreForksCostMore,
+        _ if model.mostly_waits() => Reason::TestsWait,
+        _ => Reason::TestsCompute,
+    };
+    let cautious = matches!(&reason, Reason::Limited(limit) if limit.is_caution());
+    let forgone = (cautious && unlimited > forks).then(|| (unlimited, model.seconds(unlimited)));
+
+    let user_splits_jvms = settings.rules.iter().any(|rule| rule.effect.fresh || rule.effect.together);
+    let may_grow = ceiling > 1 && !has_history && !in_batches;
+    let starts_as_stock = forks == 1 && may_grow;
+    let assignments = (forks > 1 || may_grow || user_splits_jvms).then(|| {
+        if !starts_as_stock {
+            model.order(&mut assignments, forks);
+        }
+        if in_batches && !suite.jvm_per_class() {
+            units::batch(assignments, forks, suite.classes_per_fork)
+        } else {
+            assignments
+        }
+    });
+    let terms = Terms {
+        forks,
+        ceiling,
+        fork_memory: cost.memory,
+        fork_start: cost.start,
+        units_per_fork: suite.classes_per_fork,
+        highest_number: limits::highest_number(suite, settings.forks),
+    };
+    Plan {
+        assignments,
+        terms,
+        seconds: model.seconds(forks),
+        estimates,
+        fixtures,
+        starts_as_stock,
+        reason,
+        forgone,
+        has_history,
+    }
+}
+
+impl Assignment {
+    /// These classes in this order, in a JVM of their own with the stock flags.
+    pub fn as_stock(classes: Vec<ClassId>, all: &[TestClass], estimates: &[Estimate]) -> Self {
+        let mut assignment = units::assignment(classes, all, estimates);
+        (assignment.unit.own_jvm, assignment.unit.alone, assignment.stock_flags) = (true, false, true);
+        assignment
+    }
+}

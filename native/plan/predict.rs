@@ -1,0 +1,139 @@
+//! Predicts a suite's wall time for a number of forks.
+
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, HashMap};
+
+use super::{Assignment, Estimate, ForkCost};
+use crate::history::History;
+use crate::suite::Suite;
+
+/// More forks must save this share of the time, and this many seconds, to be worth their risk.
+const LEAST_GAIN: f64 = 0.02;
+const LEAST_GAIN_SECONDS: f64 = 0.15;
+/// The share of one fork's compiling that each further fork repeats.
+const REPEATED_JIT: f64 = 0.5;
+
+pub struct Model<'a> {
+    estimates: &'a [Estimate],
+    cost: ForkCost,
+    cores: usize,
+    /// Of the units that can overlap, longest first.
+    lengths: Vec<f64>,
+    alone_seconds: f64,
+    longest_lock: f64,
+    cpu: f64,
+    /// JVMs that start beside the first of each fork.
+    restarts: f64,
+}
+
+impl<'a> Model<'a> {
+    pub fn new(
+        suite: &Suite,
+        assignments: &[Assignment],
+        estimates: &'a [Estimate],
+        cost: ForkCost,
+        cores: usize,
+    ) -> Self {
+        let restart_share = suite.classes_per_fork.map_or(0.0, |classes| 1.0 / classes as f64);
+        let units = || assignments.iter().map(|assignment| &assignment.unit);
+        let mut lengths: Vec<f64> =
+            units().filter(|unit| !unit.alone).map(|unit| unit.seconds + restart_share * cost.start).collect();
+        lengths.sort_by(|a, b| b.total_cmp(a));
+        let mut locked: HashMap<&str, f64> = HashMap::new();
+        for unit in units().filter(|unit| !unit.alone) {
+            for lock in unit.locks.iter().filter(|lock| !lock.read_only) {
+                *locked.entry(&lock.name).or_default() += unit.seconds;
+            }
+        }
+        Self {
+            estimates,
+            cost,
+            cores,
+            lengths,
+            alone_seconds: units().filter(|unit| unit.alone).map(|unit| unit.seconds).sum(),
+            longest_lock: locked.into_values().fold(0.0, f64::max),
+            cpu: estimates.iter().map(|estimate| estimate.cpu).sum(),
+            restarts: restart_share * assignments.len() as f64,
+        }
+    }
+
+    pub fn total_seconds(&self) -> f64 {
+        self.lengths.iter().sum::<f64>() + self.alone_seconds
+    }
+
+    pub fn mostly_waits(&self) -> bool {
+        self.cpu < 0.7 * self.total_seconds()
+    }
+
+    pub fn seconds(&self, forks: usize) -> f64 {
+        let ForkCost { start, start_cpu, jit_share, measured_forks, .. } = self.cost;
+        // JVMs that are replaced anyway compile as much however many run at once.
+        let warm_up =
+            if self.restarts > 0.0 { 0.0 } else { REPEATED_JIT * jit_share * self.cpu / measured_forks as f64 };
+        let cpu =
+            self.cpu + (forks as f64 - measured_forks as f64) * warm_up + self.restarts.max(forks as f64) * start_cpu;
+        let all_started = start.max(forks as f64 * start_cpu / self.cores as f64);
+        let by_lanes =
+            (start + all_started) / 2.0 + makespan(self.lengths.iter().copied(), forks).max(self.longest_lock);
+        // Waits and computing never interlock perfectly, so the smaller bound adds a little.
+        let by_cpu = cpu / self.cores as f64;
+        (by_lanes.powi(6) + by_cpu.powi(6)).powf(1.0 / 6.0) + self.alone_seconds
+    }
+
+    pub fn best_forks(&self, most: usize, history: &History, classes: usize) -> usize {
+        let counts = std::iter::successors(Some(1), |&forks| (forks < most).then(|| most.min(forks + 1 + forks / 8)));
+        let predictions: Vec<(usize, f64)> = counts.map(|forks| (forks, self.seconds(forks))).collect();
+        let fewest_near_best = |predictions: &[(usize, f64)]| {
+            let best = predictions.iter().map(|(_, seconds)| *seconds).fold(f64::INFINITY, f64::min);
+            let good_enough = best + (best * LEAST_GAIN).max(LEAST_GAIN_SECONDS);
+            predictions.iter().find(|(_, seconds)| *seconds <= good_enough).map_or(1, |(forks, _)| *forks)
+        };
+        // Whether a second fork pays depends on fixtures that no model sees, so real runs overrule it.
+        let measured = |parallel: bool| {
+            let comparable = history
+                .runs
+                .iter()
+                .rev()
+                .filter(|run| run.cores == self.cores && run.classes.abs_diff(classes) * 20 <= classes);
+            comparable.filter(|run| (run.forks > 1) == parallel).filter_map(|run| run.seconds).take(2).reduce(f64::min)
+        };
+        match measured(false).zip(measured(true)) {
+            Some((serial, parallel)) if serial <= parallel && predictions[0].1 < 1.5 * parallel => 1,
+            Some((serial, parallel)) if parallel < serial && most > 1 => fewest_near_best(&predictions[1..]),
+            _ => fewest_near_best(&predictions),
+        }
+    }
+
+    /// Longest first, with new and last-failed classes in front if that costs no time.
+    pub fn order(&self, assignments: &mut [Assignment], forks: usize) {
+        assignments.sort_by(|a, b| b.unit.seconds.total_cmp(&a.unit.seconds));
+        let has_history = self.estimates.iter().any(|estimate| estimate.known);
+        let is_urgent = |assignment: &Assignment| {
+            assignment.classes.iter().any(|&id| self.estimates[id].urgent || has_history && !self.estimates[id].known)
+        };
+        let lengths = |urgent: bool, from: usize| {
+            assignments[from..].iter().filter(move |found| is_urgent(found) == urgent).map(|found| found.unit.seconds)
+        };
+        let with_urgent_at = |from: usize| {
+            let longest = assignments[..from].iter().map(|found| found.unit.seconds);
+            makespan(longest.chain(lengths(true, from)).chain(lengths(false, from)), forks)
+        };
+        let allowed = with_urgent_at(assignments.len()) * 1.005;
+        let positions =
+            [0, forks - 1, forks, 2 * forks, 4 * forks].into_iter().filter(|&from| from < assignments.len());
+        if let Some(from) = { positions }.find(|&from| with_urgent_at(from) <= allowed) {
+            assignments[from..].sort_by_key(|assignment| !is_urgent(assignment));
+        }
+    }
+}
+
+/// When the last fork finishes, if each takes the next length as soon as it is free.
+fn makespan(lengths: impl Iterator<Item = f64>, forks: usize) -> f64 {
+    let mut ends = BinaryHeap::from(vec![Reverse(0u64); forks]);
+    for seconds in lengths {
+        if let Some(mut earliest) = ends.peek_mut() {
+            earliest.0 += (seconds * 1e6) as u64;
+        }
+    }
+    ends.into_iter().map(|end| end.0).max().unwrap_or(0) as f64 / 1e6
+}

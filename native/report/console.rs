@@ -1,0 +1,225 @@
+//! The console lines of a run.
+
+use crate::classes::{ClassId, TestClass};
+use crate::history::RunRecord;
+use crate::machine::Machine;
+use crate::plan::{Estimate, Limit, Plan, Reason};
+use crate::suite::{Suite, Tool};
+use crate::verdict::{Doubt, Fault, Notice, Verdict};
+
+const NAMES_LISTED: usize = 20;
+
+#[derive(Clone, Copy)]
+pub struct Console<'a> {
+    pub suite: &'a Suite,
+    pub classes: &'a [TestClass],
+}
+
+pub struct Progress {
+    pub done: usize,
+    pub seconds_left: f64,
+    /// The class that has been running longest, and for how long.
+    pub longest: Option<(ClassId, f64)>,
+}
+
+impl Console<'_> {
+    /// Names come from users' tests, so control characters must not reach the terminal.
+    pub(super) fn line(&self, text: &str) -> String {
+        let line = format!("evenfork {}: {text}", self.suite.name);
+        line.chars().flat_map(|c| if c.is_control() { c.escape_default().collect() } else { vec![c] }).collect()
+    }
+
+    pub fn notice(&self, text: &str) -> String {
+        self.line(text)
+    }
+
+    pub fn plan(&self, plan: &Plan, machine: Machine) -> String {
+        let cores = count(machine.cores, "core");
+        let reason = match &plan.reason {
+            Reason::Setting => "as `forks` says".into(),
+            Reason::Limited(limit) => self.limit(limit),
+            Reason::NoHistory => "no history yet, so more start if cores sit idle".into(),
+            Reason::OneUnit => "there is nothing to spread".into(),
+            Reason::MoreForksCostMore => "more forks would cost more than they save".into(),
+            Reason::TestsWait => format!("tests mostly wait, so they can share {cores}"),
+            Reason::TestsCompute => format!("tests mostly compute, on {cores}"),
+        };
+        let expected = if plan.has_history { format!(", about {}", duration(plan.seconds)) } else { String::new() };
+        let hint = match (&plan.reason, plan.forgone) {
+            (_, Some((forks, seconds))) if plan.has_history => {
+                format!("; forks = \"auto\" would use {forks} and save about {}", duration(plan.seconds - seconds))
+            }
+            (Reason::Limited(limit), _) if limit.is_caution() && !plan.has_history => {
+                "; forks = \"auto\" lifts that, and the next run says what it would save".into()
+            }
+            _ => String::new(),
+        };
+        self.line(&format!(
+            "{} on {}{expected} ({reason}){hint}",
+            count(self.classes.len(), "class"),
+            count(plan.terms.forks, "fork")
+        ))
+    }
+
+    fn limit(&self, limit: &Limit) -> String {
+        let setting = if self.suite.tool == Tool::Maven { "forkCount" } else { "maxParallelForks" };
+        match limit {
+            Limit::WrittenForkCount => format!("the build's {setting} is a ceiling"),
+            Limit::IntegrationTests => "integration tests keep their stock forks".into(),
+            Limit::OutsideService(sighting) => format!("{sighting}, which forks would share"),
+            Limit::ForkNumbers => "the build uses surefire.forkNumber, so it keeps its stock forks".into(),
+            Limit::Threads => "tests already run on several threads".into(),
+            Limit::ClassOrder => "a class order is configured".into(),
+            Limit::SuiteFixture(class) => format!("the suite set-up in {class} cannot be repeated in each fork"),
+            Limit::Containers => "tests start containers, so one fork for each core at most".into(),
+            Limit::Memory => "no more fit in memory".into(),
+        }
+    }
+
+    pub fn progress(&self, progress: &Progress) -> String {
+        let total = self.classes.len();
+        let mut text = if progress.done < total {
+            format!("{} of {total} classes done", progress.done)
+        } else {
+            "confirming".into()
+        };
+        if progress.seconds_left >= 1.0 {
+            text += &format!(", about {} left", duration(progress.seconds_left));
+        }
+        if let Some((class, seconds)) = progress.longest.filter(|(_, seconds)| *seconds >= 5.0) {
+            text += &format!("; {} has run for {}", self.classes[class].name, duration(seconds));
+        }
+        self.line(&text)
+    }
+
+    pub fn confirmation(&self, notice: &Notice) -> Option<String> {
+        let text = match *notice {
+            Notice::Suspected(_, Doubt::Unreported) => return None,
+            Notice::Suspected(class, doubt) => {
+                format!("{} {}; that is provisional until it is confirmed", self.classes[class].name, happened(doubt))
+            }
+            Notice::Confirming(classes) => {
+                format!("confirming {} in a fresh JVM, with nothing else running", count(classes, "class"))
+            }
+            Notice::ReplayingStockOrder(classes) => {
+                format!("running {} in stock order, for the stock verdict", count(classes, "class"))
+            }
+        };
+        Some(self.line(&text))
+    }
+
+    /// A line for each cleared class, then the rules that were learned from them.
+    pub fn cleared(&self, verdict: &Verdict) -> Vec<String> {
+        let mut lines = Vec::new();
+        for (&class, suspect) in &verdict.cleared {
+            let label = if suspect.is_failure() { "FLAKY " } else { "" };
+            let tests = list(suspect.tests.iter().filter(|test| !test.is_class_level()).map(|test| test.name.as_str()));
+            let tests = if tests.is_empty() { tests } else { format!(" ({tests})") };
+            let name = &self.classes[class].name;
+            lines.push(self.line(&format!(
+                "{label}{name}{tests} {} under our schedule, and passed when confirmed",
+                happened(suspect.doubt)
+            )));
+        }
+        if !verdict.learned.is_empty() {
+            let rules: String = verdict.learned.iter().map(|rule| format!("\n{rule}\n")).collect();
+            lines.push(
+                self.line(
+                    "later runs follow these rules; add them to evenfork.toml, and so will runs without history:",
+                ) + &rules,
+            );
+        }
+        lines
+    }
+
+    pub fn closing(&self, plan: &Plan, verdict: &Verdict, run: &RunRecord, seconds: f64) -> String {
+        let results = || verdict.settled.values();
+        let tests: usize = results().map(|class| class.tests.len()).sum();
+        let mut text = format!("{} in {} on {}", count(tests, "test"), duration(seconds), count(run.forks, "fork"));
+        let jvms = self.suite.classes_per_fork.map_or(1, |classes| self.classes.len().div_ceil(classes)) as f64;
+        let serial: f64 =
+            results().map(|class| Estimate::uncrowded(class.wall, class.cpu, class.wait, run.jit_share)).sum();
+        let longest = results().max_by(|a, b| a.wall.total_cmp(&b.wall));
+        let stock = ((serial + jvms * run.fork_start) / self.suite.stock_forks as f64)
+            .max(longest.map_or(0.0, |class| class.wall));
+        text += &if run.forks > self.suite.stock_forks && stock - seconds >= 0.1 {
+            format!(", an estimated {} less than stock", duration(stock - seconds))
+        } else {
+            ", with no time saved by more forks".into()
+        };
+        let cpu: f64 = results().map(|class| class.cpu).sum::<f64>() + jvms.max(run.forks as f64) * run.fork_start_cpu;
+        let bound = match longest {
+            Some(class) if class.wall > 0.7 * seconds => {
+                format!("{} ({})", self.classes[class.class].name, duration(class.wall))
+            }
+            _ if cpu > 0.7 * seconds * run.cores as f64 => format!("CPU time on {}", count(run.cores, "core")),
+            _ if verdict.repeated => "confirming".into(),
+            _ if jvms * run.fork_start > 0.4 * seconds * run.forks as f64 => "JVM start-up".into(),
+            _ if matches!(plan.reason, Reason::Limited(_) | Reason::Setting) => "the number of forks".into(),
+            _ => "tests that wait".into(),
+        };
+        self.line(&format!("{text}; bounded by {bound}"))
+    }
+
+    pub fn fault(&self, fault: &Fault) -> String {
+        let name = |class: &ClassId| self.classes[*class].name.as_str();
+        self.line(&match fault {
+            Fault::Crashed(class) => format!(
+                "the test JVM died in {}; look for System.exit, a native crash or a lack of memory",
+                name(class)
+            ),
+            Fault::TimedOut(class) => format!("the test JVM reached its time limit in {}", name(class)),
+            Fault::LostTests(class, tests) => {
+                format!("{} never reported {}", name(class), list(tests.iter().map(String::as_str)))
+            }
+            Fault::FailsInStockOrder(class, tests) => format!(
+                "{} passed in its fork, but fails in stock order ({}); -Devenfork.skip=true shows the failure",
+                name(class),
+                list(tests.iter().map(String::as_str))
+            ),
+            Fault::NeverRan(classes) => {
+                format!("{} never ran: {}", count(classes.len(), "class"), list(classes.iter().map(name)))
+            }
+        })
+    }
+
+    pub fn flaky_fault(&self, classes: &[ClassId]) -> String {
+        let names = list(classes.iter().map(|&class| self.classes[class].name.as_str()));
+        self.line(&format!("flaky = \"fail\" is set, and these passed only when confirmed: {names}"))
+    }
+}
+
+fn happened(doubt: Doubt) -> &'static str {
+    match doubt {
+        Doubt::Failed => "failed",
+        Doubt::Crashed => "ended its JVM",
+        Doubt::Skipped => "skipped tests",
+        Doubt::Unreported => "lost its results",
+    }
+}
+
+fn list<'a>(names: impl Iterator<Item = &'a str>) -> String {
+    let names: Vec<&str> = names.collect();
+    match names.split_at_checked(NAMES_LISTED) {
+        Some((shown, more)) if !more.is_empty() => format!("{} and {} more", shown.join(", "), more.len()),
+        _ => names.join(", "),
+    }
+}
+
+fn count(number: usize, noun: &str) -> String {
+    let ending = match number {
+        1 => "",
+        _ if noun.ends_with('s') => "es",
+        _ => "s",
+    };
+    format!("{number} {noun}{ending}")
+}
+
+fn duration(seconds: f64) -> String {
+    let whole = seconds.round() as u64;
+    match whole {
+        0..10 => format!("{seconds:.1} s"),
+        10..100 => format!("{whole} s"),
+        _ => format!("{} min {} s", whole / 60, whole % 60),
+    }
+}

@@ -1,0 +1,38 @@
+//! All the text that users read, made once for both build tools.
+
+mod console;
+mod diagnosis;
+mod flaky_xml;
+
+pub use console::{Console, Progress};
+pub use flaky_xml::{Flake, mark_flakes};
+
+use crate::suite::Tool;
+
+pub fn help(tool: &str) -> String {
+    let (help, diagnose) = match Tool::named(tool) {
+        Tool::Maven => ("evenfork:help", "evenfork:diagnose -Dtest=X"),
+        Tool::Gradle => ("evenforkHelp", "evenforkDiagnose -Dtest=X"),
+    };
+    format!(
+        r#"evenfork runs the build's tests in balanced forks, with the stock build's verdict.
+
+Goals
+  {help:28}prints this text
+  {diagnose:28}finds out why the class X fails
+
+Keys, in evenfork.toml at the build's root or as -Devenfork.<key>=<value>
+  skip = true                 runs the stock build
+  forks = "auto"              or a number; either also spreads integration tests
+  history = "<folder>"        where timings are kept; by default in the build tool's cache
+  flaky = "report"            or "fail": whether a failure that was cleared fails the build
+
+Rules, in evenfork.toml
+  [[rule]]
+  classes = ["*DatabaseTest"]
+  lock = "database"           these never overlap with others that hold the lock
+  alone = true                nothing else runs meanwhile
+  together = true             one JVM for them all, in the order listed
+  fresh = true                a JVM for each, with the stock flags"#
+    )
+}

@@ -1,0 +1,241 @@
+//! Takes one suite from its description to its closing line, on a thread of its own.
+
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, SystemTime};
+
+use super::Shared;
+use super::forks::ForkRecord;
+use super::state::{Roster, SAMPLE_SECONDS, State};
+use crate::classes::ClassId;
+use crate::history::{History, RunRecord, Store, median};
+use crate::plan::{self, Assignment, Prepared};
+use crate::report::{Console, Flake, Progress};
+use crate::schedule::{SuiteId, UnitId};
+use crate::settings::{Rule, Settings};
+use crate::suite::Suite;
+use crate::verdict::{Cancelled, Case, Fault, Happening, Judge, Notice, Runner, Verdict};
+use crate::wire::Message;
+
+const FIRST_PROGRESS_SECONDS: f64 = 15.0;
+const PROGRESS_SECONDS: f64 = 30.0;
+/// Busy threads for each core while `diagnose` tries a class under load.
+const LOAD_PER_CORE: usize = 4;
+
+pub fn conduct(shared: &Shared, id: SuiteId, suite: Suite, settings: &Settings) {
+    let outcome = panic::catch_unwind(AssertUnwindSafe(|| run(shared, id, suite, settings)));
+    let finish = match outcome {
+        Ok(Ok(finish)) => finish,
+        Ok(Err(Cancelled)) => Message::new("finish").with("cancelled", true),
+        Err(panic) => {
+            let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+            let fault = format!(
+                "evenfork: internal error ({}); -Devenfork.skip=true runs the stock build",
+                cause.unwrap_or("no message")
+            );
+            Message::new("finish").with("fault", fault)
+        }
+    };
+    shared.update(|state| {
+        state.cancel(id);
+        state.order(id, finish);
+    });
+}
+
+fn run(shared: &Shared, id: SuiteId, suite: Suite, settings: &Settings) -> Result<Message, Cancelled> {
+    let began = shared.lock().now();
+    let mut store = Store::new(settings.history.as_ref().unwrap_or(&shared.default_history), &suite.key);
+    let Prepared { classes, mut history, notices, mut plan } =
+        plan::prepare(&suite, &mut store, settings, shared.machine);
+    if suite.diagnose.is_some() {
+        // Trying for a collision takes two forks, where two are allowed.
+        plan.terms.forks = plan.terms.ceiling.min(2);
+    }
+    let roster =
+        Arc::new(Roster { suite, classes, fixtures: plan.fixtures.clone(), starts_as_stock: plan.starts_as_stock });
+    let Roster { suite, classes, .. } = &*roster;
+    let console = Console { suite, classes };
+    shared.update(|state| state.open_suite(id, Arc::clone(&roster), plan.terms));
+    let mut runner = LiveRunner { shared, id, console, began, next_progress: FIRST_PROGRESS_SECONDS };
+    notices.iter().for_each(|notice| runner.say("warn", console.notice(notice)));
+    let case = Case { suite, classes, plan: &plan, history: &history };
+    if let Some(pattern) = &suite.diagnose {
+        return diagnose(case, &mut runner, pattern);
+    }
+
+    runner.say("info", console.plan(&plan, shared.machine));
+    let verdict = Judge::new(case, &mut runner).run()?;
+    let seconds = runner.seconds();
+    let (forks, most_forks) = shared.update(|state| {
+        let desk = state.desk(id);
+        desk.flakes = Flake::all(&verdict, classes);
+        (std::mem::take(&mut desk.ended_forks), desk.most_forks)
+    });
+    let is_whole = !suite.filtered && !verdict.repeated && verdict.faults.is_empty() && suite.failure_limit.is_none();
+    let run = RunRecord {
+        forks: most_forks,
+        cores: shared.machine.cores,
+        classes: classes.len(),
+        seconds: is_whole.then_some(seconds),
+        ..fork_costs(&forks)
+    };
+    console.cleared(&verdict).into_iter().for_each(|text| runner.say("warn", text));
+    runner.say("info", console.closing(&plan, &verdict, &run, seconds));
+    let at = run.at;
+    remember(&mut history, &roster, &verdict, run);
+    if let Err(notice) = store.save(&history, at) {
+        runner.say("warn", console.notice(&notice));
+    }
+    let flaky: Vec<ClassId> =
+        verdict.cleared.iter().filter(|(_, suspect)| suspect.is_failure()).map(|(&class, _)| class).collect();
+    let flakes: usize = flaky.iter().map(|class| verdict.cleared[class].tests.len().max(1)).sum();
+    // A test failure obeys the tool's setting to ignore failures; a fault does not.
+    let (failures, faults): (Vec<_>, Vec<_>) =
+        verdict.faults.iter().partition(|fault| matches!(fault, Fault::FailsInStockOrder(..)));
+    Ok(Message::new("finish")
+        .with("flakes", flakes)
+        .with_all("blamed", &verdict.blamed)
+        .with_all("fault", faults.iter().map(|fault| console.fault(fault)))
+        .with_all("failure", failures.iter().map(|failure| console.fault(failure)))
+        .with_all("failure", (settings.fail_on_flaky && flakes > 0).then(|| console.flaky_fault(&flaky))))
+}
+
+fn fork_costs(forks: &[ForkRecord]) -> RunRecord {
+    let starts = || forks.iter().filter_map(|fork| fork.start);
+    let test_cpu: f64 = forks.iter().map(|fork| fork.test_cpu).sum();
+    let jit_cpu: f64 = forks.iter().map(|fork| fork.jit_cpu).sum();
+    RunRecord {
+        at: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64,
+        fork_start: median(starts().map(|start| start.wall)).unwrap_or_default(),
+        fork_start_cpu: median(starts().map(|start| start.cpu)).unwrap_or_default(),
+        // The JVM gives its compilers' wall time, which overstates their CPU time on a full machine.
+        jit_share: if test_cpu > 0.0 { (jit_cpu / test_cpu).clamp(0.0, 0.5) } else { 0.0 },
+        fork_memory: forks.iter().map(|fork| fork.memory).max().unwrap_or_default(),
+        ..RunRecord::default()
+    }
+}
+
+fn remember(history: &mut History, roster: &Roster, verdict: &Verdict, run: RunRecord) {
+    let Roster { suite, classes, .. } = roster;
+    // After the tool's failure limit, tests are skipped that would have run.
+    let filtered =
+        suite.filtered || suite.failure_limit.is_some() && verdict.settled.values().any(|results| results.failed());
+    for (class, results) in &verdict.settled {
+        history.record_class(run.at, &classes[*class], results, filtered, verdict.passed_alone.contains(class));
+    }
+    history.record_run(run, classes, filtered);
+    verdict.learned.iter().for_each(|rule| history.learn(rule.clone(), classes));
+}
+
+fn diagnose(case: Case, runner: &mut LiveRunner, pattern: &str) -> Result<Message, Cancelled> {
+    let class_pattern = pattern.split('#').next().unwrap_or_default();
+    let rule = Rule { classes: vec![class_pattern.into()], ..Rule::default() };
+    let patients = rule.select(case.classes.iter().map(|class| class.name.as_str()));
+    let busy_threads = runner.shared.machine.cores * LOAD_PER_CORE;
+    for &class in &patients {
+        runner.say("info", runner.console.diagnosing(class));
+        let (diagnosis, failing) = Judge::new(case, runner).diagnose(class, |work| under_load(busy_threads, work))?;
+        runner.say("info", runner.console.diagnosis(&diagnosis, &failing));
+    }
+    Ok(Message::new("finish").with("diagnosed", patients.len()))
+}
+
+fn under_load(threads: usize, work: &mut dyn FnMut()) {
+    let done = AtomicBool::new(false);
+    std::thread::scope(|scope| {
+        for _ in 0..threads {
+            scope.spawn(|| {
+                while !done.load(Ordering::Relaxed) {
+                    std::hint::spin_loop();
+                }
+            });
+        }
+        let outcome = panic::catch_unwind(AssertUnwindSafe(work));
+        done.store(true, Ordering::Relaxed);
+        outcome.unwrap_or_else(|panic| panic::resume_unwind(panic));
+    });
+}
+
+struct LiveRunner<'a> {
+    shared: &'a Shared,
+    id: SuiteId,
+    console: Console<'a>,
+    began: f64,
+    next_progress: f64,
+}
+
+impl LiveRunner<'_> {
+    fn order(&self, order: Message) {
+        self.shared.update(|state| state.order(self.id, order));
+    }
+
+    fn say(&self, level: &str, text: String) {
+        self.order(Message::new(level).with("text", text));
+    }
+
+    fn show_progress(&mut self, state: &mut State) {
+        let now = state.now();
+        if now - self.began < self.next_progress || self.console.suite.diagnose.is_some() {
+            return;
+        }
+        self.next_progress += PROGRESS_SECONDS;
+        let attempts =
+            state.forks.values().filter(|fork| fork.suite == self.id).filter_map(|fork| fork.attempts.back());
+        let running = attempts.clone().filter_map(|attempt| attempt.current_class());
+        let progress = Progress {
+            done: state.desks[self.id].classes_done
+                + attempts.map(|attempt| attempt.classes_begun().saturating_sub(1)).sum::<usize>(),
+            seconds_left: state.scheduler.seconds_left(self.id),
+            longest: running.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(class, since)| (class, now - since)),
+        };
+        state.order(self.id, Message::new("info").with("text", self.console.progress(&progress)));
+    }
+}
+
+impl Runner for LiveRunner<'_> {
+    fn submit(&mut self, assignments: Vec<Assignment>) {
+        self.shared.update(|state| state.submit(self.id, assignments));
+    }
+
+    fn withdraw(&mut self) -> Vec<Assignment> {
+        self.shared.update(|state| state.withdraw(self.id))
+    }
+
+    fn next(&mut self) -> Result<Option<Happening>, Cancelled> {
+        let shared = self.shared;
+        loop {
+            shared.update(|state| {
+                state.sample_load();
+                self.show_progress(state);
+            });
+            let mut state = shared.lock();
+            if state.desk(self.id).cancelled {
+                return Err(Cancelled);
+            }
+            let happening = state.desk(self.id).happenings.pop_front();
+            if happening.is_some() || state.scheduler.is_idle(self.id) {
+                return Ok(happening);
+            }
+            drop(shared.wait(state, Duration::from_secs_f64(SAMPLE_SECONDS / 2.0)));
+        }
+    }
+
+    fn publish(&mut self, unit: UnitId, withheld: &[ClassId]) {
+        self.order(Message::new("publish").with("unit", unit).with_all("withheld", withheld));
+    }
+
+    fn discard(&mut self, unit: UnitId) {
+        self.order(Message::new("discard").with("unit", unit));
+    }
+
+    fn tell(&mut self, notice: Notice) {
+        if let Some(text) = self.console.confirmation(&notice) {
+            self.say("info", text);
+        }
+    }
+
+    fn seconds(&self) -> f64 {
+        self.shared.lock().now() - self.began
+    }
+}

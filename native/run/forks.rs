@@ -1,0 +1,305 @@
+//! A fork's life, from the order to start it to its exit. `Link.java` is the other end.
+
+use std::collections::VecDeque;
+use std::io::Write;
+use std::net::TcpStream;
+use std::sync::Arc;
+
+use super::attempt::{self, Attempt, Clocks};
+use super::state::{Roster, State};
+use crate::classes::ClassId;
+use crate::machine::Gauge;
+use crate::plan::Assignment;
+use crate::schedule::{Command, Event, ForkId, ForkLoad, SuiteId, UnitId};
+use crate::verdict::{Ending, Happening};
+use crate::wire::Message;
+
+#[derive(Default)]
+pub struct Fork {
+    pub suite: SuiteId,
+    pub pid: Option<u32>,
+    /// Oldest first: results may still be on their way when the next unit begins.
+    pub attempts: VecDeque<Attempt>,
+    number: u32,
+    /// Good for one connection.
+    token: Option<String>,
+    socket: Option<Arc<TcpStream>>,
+    stock_flags: bool,
+    own_jvm: bool,
+    has_asked: bool,
+    ordered_at: f64,
+    /// The moment on the build's clock at which the fork's began.
+    epoch: f64,
+    last_cpu_sample: Option<Clocks>,
+    record: ForkRecord,
+    exit: Option<Exit>,
+}
+
+#[derive(Clone, Copy)]
+struct Exit {
+    failed: bool,
+    timed_out: bool,
+}
+
+/// What a fork cost, for history.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct ForkRecord {
+    /// The time and CPU until its first class.
+    pub start: Option<Clocks>,
+    pub test_cpu: f64,
+    pub jit_cpu: f64,
+    pub memory: u64,
+    jit_cpu_at_start: f64,
+}
+
+impl Fork {
+    pub fn measure(&mut self, id: ForkId, gauge: &Gauge, now: f64) -> Option<ForkLoad> {
+        let usage = gauge.usage(self.pid?)?;
+        self.record.memory = self.record.memory.max(usage.memory);
+        let last = self.last_cpu_sample.replace(Clocks { wall: now, cpu: usage.cpu_seconds })?;
+        Some(ForkLoad { fork: id, cores: (usage.cpu_seconds - last.cpu) / (now - last.wall), memory: usage.memory })
+    }
+
+    pub fn note_crowding(&mut self, crowding: f64) {
+        if let Some(attempt) = self.attempts.back_mut() {
+            attempt.crowding = attempt.crowding.max(crowding);
+        }
+    }
+
+    fn send(&mut self, message: &Message) {
+        if let Some(mut socket) = self.socket.as_deref() {
+            // A fork that cannot be reached is dying, and its exit tells the rest.
+            let _ = socket.write_all(&message.encode());
+        }
+    }
+}
+
+impl State {
+    pub(super) fn carry_out(&mut self, command: Command) {
+        match command {
+            Command::Start { suite, fork, number, unit } => self.start(suite, fork, number, unit),
+            Command::Run(fork, unit) => {
+                self.assign(fork, unit);
+                self.send_assignment(fork);
+            }
+            Command::LeaveLane(fork) => self.fork(fork).send(&Message::new("leave-lane")),
+            Command::Retire(fork) => self.fork(fork).send(&Message::new("retire")),
+        }
+    }
+
+    fn start(&mut self, suite: SuiteId, id: ForkId, number: u32, unit: Option<UnitId>) {
+        let mut secret = [0; 32];
+        getrandom::fill(&mut secret).expect("the system has a random source");
+        let token = blake3::Hash::from(secret).to_string();
+        let (ordered_at, active) = (self.now(), self.scheduler.active_forks(suite));
+        let desk = self.desk(suite);
+        desk.forks_started += 1;
+        desk.most_forks = desk.most_forks.max(active);
+        let assignment = unit.map(|unit| &desk.queued[&unit]);
+        let stock_flags =
+            assignment.map_or(desk.roster.starts_as_stock && desk.forks_started == 1, |found| found.stock_flags);
+        let muted = assignment.and_then(|found| found.live_except.clone());
+        let own_temp = !stock_flags && desk.roster.suite.property("java.io.tmpdir").is_none();
+        let temp = self.scratch.join(number.to_string());
+        let temp_arg = (own_temp && std::fs::create_dir_all(&temp).is_ok())
+            .then(|| format!("-Djava.io.tmpdir={}", temp.display()));
+        let order = Message::new("start")
+            .with("fork", id)
+            .with("number", number)
+            .with("ticket", format!("{}:{token}", self.port))
+            .with("live", muted.is_some())
+            .with_all("muted", muted.into_iter().flatten())
+            .with_all("jvm-arg", temp_arg);
+        self.order(suite, order);
+        let fork = Fork {
+            suite,
+            number,
+            token: Some(token),
+            stock_flags,
+            own_jvm: unit.is_some(),
+            ordered_at,
+            ..Fork::default()
+        };
+        self.forks.insert(id, fork);
+        if let Some(unit) = unit {
+            self.assign(id, unit);
+        }
+    }
+
+    fn assign(&mut self, id: ForkId, unit: UnitId) {
+        let suite = self.fork(id).suite;
+        let mut assignment = self.desk(suite).queued.remove(&unit).expect("the scheduler hands out each unit once");
+        let fork = self.fork(id);
+        assignment.stock_flags = fork.stock_flags;
+        fork.attempts.push_back(Attempt::new(assignment));
+    }
+
+    fn send_assignment(&mut self, id: ForkId) {
+        let roster = self.roster_of(id);
+        let fork = self.fork(id);
+        let Assignment { unit, classes, only, live_except, .. } =
+            &fork.attempts.back().expect("it was just assigned").assignment;
+        let fixtures =
+            roster.fixtures.iter().filter(|id| !classes.contains(id)).flat_map(|&id| &roster.classes[id].members);
+        // Engines that find their tests without being asked, such as Cucumber's, run with one class only.
+        let is_carrier = roster.suite.jvm_per_class()
+            || (0..).find(|id| !roster.fixtures.contains(id)).is_some_and(|id| classes.contains(&id));
+        let selectors = only.iter().flat_map(|(narrowed, methods)| {
+            let whole =
+                classes.iter().filter(move |&id| id != narrowed).flat_map(|&id| roster.classes[id].members.clone());
+            whole.chain(methods.iter().map(|method| format!("{}#{method}", roster.classes[*narrowed].name)))
+        });
+        let message = Message::new("unit")
+            .with("unit", unit.id)
+            .with("live", live_except.is_some())
+            .with("carrier", is_carrier)
+            .with_all("fixture", fixtures)
+            .with_all("only", selectors);
+        fork.send(&with_classes(message, &roster, classes));
+    }
+
+    /// Returns the fork that the token belongs to; any other connection is dropped.
+    pub(super) fn connected(&mut self, hello: &Message, socket: &Arc<TcpStream>) -> Option<ForkId> {
+        let now = self.now();
+        // Hashes compare in constant time.
+        let offered = blake3::hash(hello.text("token").as_bytes());
+        let has_token =
+            |fork: &Fork| fork.token.as_ref().is_some_and(|token| blake3::hash(token.as_bytes()) == offered);
+        let id = *self.forks.iter().find(|(_, fork)| has_token(fork))?.0;
+        let roster = self.roster_of(id);
+        let suite = self.fork(id).suite;
+        let queued_skipping = self.desk(suite).queued.values().next().is_some_and(|assignment| assignment.skipping);
+        let fork = self.fork(id);
+        (fork.token, fork.socket, fork.pid, fork.epoch) = (None, Some(Arc::clone(socket)), hello.get("pid"), now);
+        let pulls = !fork.own_jvm && !roster.suite.jvm_per_class();
+        let welcome = Message::new("welcome")
+            .with("number", fork.number)
+            .with("pulls", pulls)
+            .with("retries", roster.suite.retries)
+            .with("skipping", fork.attempts.front().map_or(queued_skipping, |attempt| attempt.assignment.skipping))
+            .with("several", roster.classes.len() > 1 && !roster.suite.jvm_per_class());
+        let catalogue: Vec<ClassId> = (0..roster.classes.len()).filter(|_| pulls).collect();
+        fork.send(&with_classes(welcome, &roster, &catalogue));
+        Some(id)
+    }
+
+    pub(super) fn received(&mut self, id: ForkId, message: &Message) {
+        let fork = self.fork(id);
+        let (epoch, now) = (fork.epoch, Clocks::read(message, fork.epoch));
+        match (message.verb.as_str(), fork.attempts.back_mut()) {
+            ("next", _) => {
+                let is_first = !std::mem::replace(&mut fork.has_asked, true);
+                if is_first && fork.own_jvm { self.send_assignment(id) } else { self.schedule(Event::ForkReady(id)) }
+            }
+            ("lane", _) => self.schedule(Event::LaneEntered(id, message.all("class").flat_map(str::parse).collect())),
+            ("bye", _) => self.schedule(Event::ForkLeaving(id)),
+            ("enter", Some(attempt)) => {
+                attempt.enter(message.get("class"), now);
+                if fork.record.start.is_none() {
+                    fork.record.start = Some(Clocks { wall: now.wall - fork.ordered_at, cpu: now.cpu });
+                    fork.record.jit_cpu_at_start = attempt::seconds(message, "jit");
+                }
+            }
+            ("done", Some(attempt)) => {
+                attempt.enter(None, now);
+                attempt.done = true;
+                if let Some(start) = fork.record.start {
+                    fork.record.test_cpu = now.cpu - start.cpu;
+                    fork.record.jit_cpu = attempt::seconds(message, "jit") - fork.record.jit_cpu_at_start;
+                }
+                self.report_finished(id);
+            }
+            (_, Some(attempt)) => attempt.note(message, epoch),
+            (_, None) => {}
+        }
+    }
+
+    /// The host has all of a unit's results.
+    pub(super) fn delivered(&mut self, id: ForkId, unit: UnitId) {
+        let Some(fork) = self.forks.get_mut(&id) else { return };
+        fork.attempts
+            .iter_mut()
+            .filter(|attempt| attempt.assignment.unit.id == unit)
+            .for_each(|attempt| attempt.delivered = true);
+        self.report_finished(id);
+    }
+
+    fn report_finished(&mut self, id: ForkId) {
+        while let Some(attempt) = self.fork(id).attempts.pop_front_if(|attempt| attempt.done && attempt.delivered) {
+            self.report(id, attempt, Ending::Finished);
+        }
+    }
+
+    fn report(&mut self, id: ForkId, attempt: Attempt, ending: Ending) {
+        let Fork { suite, stock_flags, .. } = *self.fork(id);
+        let desk = self.desk(suite);
+        desk.classes_done += attempt.assignment.classes.len();
+        let report = attempt.into_report(id, ending, desk.roster.suite.retries, stock_flags && desk.forks_started == 1);
+        self.announce(suite, Happening::Report(Box::new(report)));
+    }
+
+    pub(super) fn disconnected(&mut self, id: ForkId) {
+        self.fork(id).socket = None;
+        if self.fork(id).exit.is_some() {
+            self.bury(id);
+        }
+    }
+
+    pub(super) fn exited(&mut self, id: ForkId, failed: bool, timed_out: bool) {
+        let fork = self.fork(id);
+        (fork.exit, fork.token) = (Some(Exit { failed, timed_out }), None);
+        // Otherwise its last messages are still unread.
+        if fork.socket.is_none() {
+            self.bury(id);
+        }
+    }
+
+    fn bury(&mut self, id: ForkId) {
+        let now = self.now();
+        let fork = self.fork(id);
+        let (Fork { suite, pid, has_asked, record, .. }, Some(exit)) = (&*fork, fork.exit) else { return };
+        let (suite, pid, has_asked, record) = (*suite, *pid, *has_asked, *record);
+        let attempts = std::mem::take(&mut fork.attempts);
+        let is_explained = attempts.iter().any(|attempt| !attempt.done);
+        let never_started = !has_asked && !fork.own_jvm;
+        for mut attempt in attempts {
+            let culprit = attempt.culprit().filter(|_| has_asked);
+            attempt.enter(None, Clocks { wall: now, cpu: 0.0 });
+            let ending = match (attempt.done, exit.timed_out) {
+                (true, _) => Ending::Undelivered,
+                (false, true) => Ending::TimedOut(culprit),
+                (false, false) => Ending::Crashed(culprit),
+            };
+            self.report(id, attempt, ending);
+        }
+        if never_started
+            && !self.forks.iter().any(|(&other, fork)| other != id && fork.suite == suite)
+            && !self.withdraw(suite).is_empty()
+        {
+            self.announce(suite, Happening::CannotStart);
+        } else if (exit.failed || exit.timed_out) && !is_explained && !never_started {
+            self.announce(suite, Happening::ForkFailed(id));
+        }
+        self.forks.remove(&id);
+        pid.into_iter().for_each(|pid| self.gauge.forget(pid));
+        self.desk(suite).ended_forks.push(record);
+        self.has_news = true;
+        self.schedule(if never_started { Event::ForkNeverStarted(id) } else { Event::ForkExited(id) });
+    }
+
+    fn fork(&mut self, id: ForkId) -> &mut Fork {
+        self.forks.get_mut(&id).expect("the fork is alive")
+    }
+
+    fn roster_of(&self, id: ForkId) -> Arc<Roster> {
+        Arc::clone(&self.desks[self.forks[&id].suite].roster)
+    }
+}
+
+/// Adds each class's name and members, as `id=name`.
+fn with_classes(message: Message, roster: &Roster, classes: &[ClassId]) -> Message {
+    let names = classes.iter().map(|&id| format!("{id}={}", roster.classes[id].name));
+    let members =
+        classes.iter().flat_map(|&id| roster.classes[id].members.iter().map(move |name| format!("{id}={name}")));
+    message.with_all("class", names).with_all("member", members)
+}

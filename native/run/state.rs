@@ -1,0 +1,164 @@
+//! The state behind the build's lock, and the suites' side of it.
+
+use std::collections::{HashMap, VecDeque};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::forks::{Fork, ForkRecord};
+use crate::classes::{ClassId, TestClass};
+use crate::machine::Gauge;
+use crate::plan::Assignment;
+use crate::report::Flake;
+use crate::schedule::{Budget, Event, ForkId, ForkLoad, Scheduler, SuiteId, Terms, UnitId};
+use crate::suite::Suite;
+use crate::verdict::Happening;
+use crate::wire::Message;
+
+pub const SAMPLE_SECONDS: f64 = 0.25;
+
+pub struct State {
+    pub scheduler: Scheduler,
+    pub desks: Vec<Desk>,
+    pub forks: HashMap<ForkId, Fork>,
+    pub gauge: Gauge,
+    pub port: u16,
+    /// A private folder that the host removes when the build ends.
+    pub scratch: PathBuf,
+    pub has_news: bool,
+    pub is_shut_down: bool,
+    cores: usize,
+    clock: Instant,
+    last_sample: f64,
+    units_submitted: usize,
+}
+
+/// Where a suite's conductor, host thread and forks leave things for each other.
+#[derive(Default)]
+pub struct Desk {
+    pub orders: VecDeque<Message>,
+    pub happenings: VecDeque<Happening>,
+    pub roster: Arc<Roster>,
+    pub queued: HashMap<UnitId, Assignment>,
+    pub ended_forks: Vec<ForkRecord>,
+    pub forks_started: usize,
+    pub most_forks: usize,
+    pub classes_done: usize,
+    pub cancelled: bool,
+    pub flakes: Vec<Flake>,
+}
+
+/// What forks are told about their suite.
+#[derive(Default)]
+pub struct Roster {
+    pub suite: Suite,
+    pub classes: Vec<TestClass>,
+    pub fixtures: Vec<ClassId>,
+    pub starts_as_stock: bool,
+}
+
+impl State {
+    pub fn new(budget: Budget, gauge: Gauge, cores: usize, port: u16, scratch: PathBuf) -> Self {
+        Self {
+            scheduler: Scheduler::new(budget),
+            desks: Vec::new(),
+            forks: HashMap::new(),
+            gauge,
+            port,
+            scratch,
+            has_news: false,
+            is_shut_down: false,
+            cores,
+            clock: Instant::now(),
+            last_sample: 0.0,
+            units_submitted: 0,
+        }
+    }
+
+    pub fn now(&self) -> f64 {
+        self.clock.elapsed().as_secs_f64()
+    }
+
+    pub fn open_desk(&mut self) -> SuiteId {
+        self.desks.push(Desk::default());
+        self.desks.len() - 1
+    }
+
+    pub fn desk(&mut self, suite: SuiteId) -> &mut Desk {
+        &mut self.desks[suite]
+    }
+
+    pub fn order(&mut self, suite: SuiteId, order: Message) {
+        self.desk(suite).orders.push_back(order);
+        self.has_news = true;
+    }
+
+    pub fn announce(&mut self, suite: SuiteId, happening: Happening) {
+        self.desk(suite).happenings.push_back(happening);
+        self.has_news = true;
+    }
+
+    pub fn open_suite(&mut self, suite: SuiteId, roster: Arc<Roster>, terms: Terms) {
+        self.desk(suite).roster = roster;
+        self.schedule(Event::SuiteOpened(suite, terms));
+    }
+
+    pub fn submit(&mut self, suite: SuiteId, assignments: Vec<Assignment>) {
+        if self.desk(suite).cancelled {
+            return;
+        }
+        let mut units = Vec::new();
+        for mut assignment in assignments {
+            self.units_submitted += 1;
+            assignment.unit.id = self.units_submitted;
+            units.push(assignment.unit.clone());
+            self.desk(suite).queued.insert(assignment.unit.id, assignment);
+        }
+        self.schedule(Event::Submitted(suite, units));
+    }
+
+    pub fn withdraw(&mut self, suite: SuiteId) -> Vec<Assignment> {
+        if self.desk(suite).queued.is_empty() {
+            return Vec::new();
+        }
+        let units = self.scheduler.withdraw(suite);
+        let assignments = units.iter().filter_map(|unit| self.desk(suite).queued.remove(unit)).collect();
+        self.schedule(Event::Submitted(suite, Vec::new()));
+        self.has_news = true;
+        assignments
+    }
+
+    pub fn cancel(&mut self, suite: SuiteId) {
+        self.desk(suite).cancelled = true;
+        self.has_news = true;
+        self.withdraw(suite);
+    }
+
+    pub fn shut_down(&mut self) {
+        self.is_shut_down = true;
+        (0..self.desks.len()).for_each(|suite| self.cancel(suite));
+    }
+
+    pub fn schedule(&mut self, event: Event) {
+        let now = self.now();
+        for command in self.scheduler.handle(now, event) {
+            self.carry_out(command);
+        }
+    }
+
+    /// Tells the scheduler the live load, if it is time to.
+    pub fn sample_load(&mut self) {
+        let now = self.now();
+        if now - self.last_sample < SAMPLE_SECONDS {
+            return;
+        }
+        self.last_sample = now;
+        let idle_share = self.gauge.read(self.forks.values().filter_map(|fork| fork.pid));
+        let loads: Vec<ForkLoad> =
+            self.forks.iter_mut().filter_map(|(&id, fork)| fork.measure(id, &self.gauge, now)).collect();
+        let hungry = loads.iter().filter(|load| load.cores > 0.15).count();
+        let crowding = if idle_share < 0.1 { (hungry as f64 / self.cores as f64).max(1.0) } else { 1.0 };
+        self.forks.values_mut().for_each(|fork| fork.note_crowding(crowding));
+        self.schedule(Event::Load { idle_share, forks: loads });
+    }
+}

@@ -1,0 +1,71 @@
+//! Follows the live load, and adds forks while tests wait rather than compute.
+
+use super::{ForkLoad, Scheduler, State, SuiteId};
+
+/// One sample can catch a pause between two classes.
+const SAMPLES_BEFORE_GROWING: u32 = 2;
+const LEAST_SPARE_CORES: f64 = 0.4;
+
+impl Scheduler {
+    pub(super) fn follow_load(&mut self, idle_share: f64, samples: &[ForkLoad]) {
+        for sample in samples {
+            let Some(fork) = self.forks.get_mut(&sample.fork) else { continue };
+            if fork.unit().is_some() {
+                // Beyond one core a JVM is compiling, and that yields to tests.
+                fork.load = (fork.load + 2.0 * sample.cores.min(1.0)) / 3.0;
+            }
+            fork.memory = fork.memory.max(sample.memory);
+            let suite = fork.suite;
+            let terms = &mut self.queue(suite).terms;
+            terms.fork_memory = terms.fork_memory.max(sample.memory);
+        }
+        // A test that waits for its own subprocess looks idle, but the machine does not.
+        let spare = self.spare_cores().min(idle_share * self.budget.cores as f64);
+        for suite in self.suites.keys().copied().collect::<Vec<_>>() {
+            let would_gain = spare >= LEAST_SPARE_CORES && self.would_gain_from_more_forks(suite);
+            let queue = self.queue(suite);
+            queue.spare_samples = if would_gain { queue.spare_samples + 1 } else { 0 };
+            if queue.spare_samples >= SAMPLES_BEFORE_GROWING {
+                queue.spare_samples = 0;
+                queue.terms.forks = queue.terms.ceiling.min(queue.terms.forks + spare.ceil() as usize);
+            }
+        }
+    }
+
+    fn would_gain_from_more_forks(&self, suite: SuiteId) -> bool {
+        let terms = &self.suites[&suite].terms;
+        let running = self.forks_of(suite).filter(|fork| fork.unit().is_some()).count();
+        running >= terms.forks && self.backlog(suite) > terms.fork_start.max(self.longest_known_rest(suite))
+    }
+
+    /// Seconds of queued work for each active fork.
+    pub(super) fn backlog(&self, suite: SuiteId) -> f64 {
+        self.suites[&suite].seconds * self.pace(suite) / self.active_forks(suite).max(1) as f64
+    }
+
+    pub fn seconds_left(&self, suite: SuiteId) -> f64 {
+        self.backlog(suite).max(self.longest_known_rest(suite))
+    }
+
+    fn longest_known_rest(&self, suite: SuiteId) -> f64 {
+        let rests = self.forks_of(suite).filter_map(|fork| match &fork.state {
+            State::Running { unit, since } if unit.load.is_some() => Some(unit.seconds - (self.now - since)),
+            _ => None,
+        });
+        rests.fold(0.0, f64::max)
+    }
+
+    /// How much longer units take than estimated, counting those that are overdue now.
+    fn pace(&self, suite: SuiteId) -> f64 {
+        let queue = &self.suites[&suite];
+        // A fork's first unit also pays for loading the framework.
+        let (mut really, mut estimated) = (queue.really_done - queue.terms.fork_start, queue.estimated_done);
+        for fork in self.forks_of(suite) {
+            if let State::Running { unit, since } = &fork.state {
+                really += unit.seconds.max(self.now - since);
+                estimated += unit.seconds;
+            }
+        }
+        if estimated > 0.0 { (really / estimated).max(1.0) } else { 1.0 }
+    }
+}

@@ -1,0 +1,259 @@
+//! The one scheduler of a build: a pure state machine that owns its cores, memory and locks.
+//!
+//! Events go in and commands come out. It has no clock, socket or file, so the simulator can drive it.
+
+mod dispatch;
+mod growth;
+pub mod simulator;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, HashSet, VecDeque};
+
+use crate::classes::{ClassId, Lock};
+
+pub type SuiteId = usize;
+pub type ForkId = usize;
+pub type UnitId = usize;
+
+/// What all suites of the build share.
+#[derive(Debug, Clone, Copy)]
+pub struct Budget {
+    pub cores: usize,
+    pub memory: u64,
+    pub forks: usize,
+}
+
+/// What the plan allows one suite.
+#[derive(Debug, Clone, Copy)]
+pub struct Terms {
+    /// The planned number of forks, which grows while cores sit idle.
+    pub forks: usize,
+    pub ceiling: usize,
+    pub fork_memory: u64,
+    /// Seconds until a new fork is of use.
+    pub fork_start: f64,
+    pub units_per_fork: Option<usize>,
+    pub highest_number: Option<u32>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Unit {
+    pub id: UnitId,
+    /// Its first class, by which a fork's lane is matched.
+    pub class: ClassId,
+    pub seconds: f64,
+    /// The share of a core that it keeps busy, if history knows.
+    pub load: Option<f64>,
+    pub locks: Vec<Lock>,
+    /// Nothing else runs meanwhile; with `own_jvm`, no other fork is even alive.
+    pub alone: bool,
+    pub own_jvm: bool,
+}
+
+#[derive(Debug)]
+pub enum Event {
+    SuiteOpened(SuiteId, Terms),
+    Submitted(SuiteId, Vec<Unit>),
+    /// The fork has nothing to do. With a lane, it can take only those classes for now.
+    ForkReady(ForkId),
+    LaneEntered(ForkId, HashSet<ClassId>),
+    /// The fork will take no more work, and is about to exit.
+    ForkLeaving(ForkId),
+    ForkExited(ForkId),
+    /// The fork exited before it could take work, so its suite may have no room for another.
+    ForkNeverStarted(ForkId),
+    Load {
+        idle_share: f64,
+        forks: Vec<ForkLoad>,
+    },
+}
+
+#[derive(Debug)]
+pub struct ForkLoad {
+    pub fork: ForkId,
+    pub cores: f64,
+    pub memory: u64,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Command {
+    /// A fork that is started for one unit gets it at once; others ask when they are ready.
+    Start {
+        suite: SuiteId,
+        fork: ForkId,
+        number: u32,
+        unit: Option<UnitId>,
+    },
+    Run(ForkId, UnitId),
+    /// The fork's lane is empty; it should ask again without one.
+    LeaveLane(ForkId),
+    Retire(ForkId),
+}
+
+#[derive(Debug)]
+pub struct Scheduler {
+    budget: Budget,
+    now: f64,
+    suites: BTreeMap<SuiteId, Queue>,
+    forks: BTreeMap<ForkId, Fork>,
+    forks_started: usize,
+    commands: Vec<Command>,
+}
+
+#[derive(Debug)]
+struct Queue {
+    terms: Terms,
+    /// In the order of the plan, with units that run alone last.
+    units: VecDeque<Unit>,
+    seconds: f64,
+    /// How many of the units need a JVM of their own without running alone.
+    own_jvm_units: usize,
+    /// Estimated and real seconds of finished units; their ratio corrects the other estimates.
+    estimated_done: f64,
+    really_done: f64,
+    /// Load samples in a row that found a core to spare.
+    spare_samples: u32,
+}
+
+#[derive(Debug)]
+struct Fork {
+    suite: SuiteId,
+    number: u32,
+    state: State,
+    load: f64,
+    memory: u64,
+    units_left: Option<usize>,
+    lane: Option<HashSet<ClassId>>,
+}
+
+#[derive(Debug)]
+enum State {
+    Starting,
+    Idle,
+    Running { unit: Unit, since: f64 },
+    Retiring,
+}
+
+impl Fork {
+    fn unit(&self) -> Option<&Unit> {
+        match &self.state {
+            State::Running { unit, .. } => Some(unit),
+            _ => None,
+        }
+    }
+
+    fn is_active(&self) -> bool {
+        !matches!(self.state, State::Retiring)
+    }
+}
+
+impl Queue {
+    fn take(&mut self, position: usize) -> Unit {
+        let unit = self.units.remove(position).expect("the position was just found");
+        self.seconds -= unit.seconds;
+        self.own_jvm_units -= usize::from(unit.own_jvm && !unit.alone);
+        unit
+    }
+}
+
+impl Scheduler {
+    pub fn new(budget: Budget) -> Self {
+        Self {
+            budget,
+            now: 0.0,
+            suites: BTreeMap::new(),
+            forks: BTreeMap::new(),
+            forks_started: 0,
+            commands: Vec::new(),
+        }
+    }
+
+    /// `now` is in seconds on any clock that does not go back.
+    pub fn handle(&mut self, now: f64, event: Event) -> Vec<Command> {
+        self.now = now;
+        match event {
+            Event::SuiteOpened(suite, terms) => {
+                let queue = Queue {
+                    terms,
+                    units: VecDeque::new(),
+                    seconds: 0.0,
+                    own_jvm_units: 0,
+                    estimated_done: 0.0,
+                    really_done: 0.0,
+                    spare_samples: 0,
+                };
+                self.suites.insert(suite, queue);
+            }
+            Event::Submitted(suite, units) => {
+                let queue = self.queue(suite);
+                queue.seconds += units.iter().map(|unit| unit.seconds).sum::<f64>();
+                queue.own_jvm_units += units.iter().filter(|unit| unit.own_jvm && !unit.alone).count();
+                queue.units.extend(units);
+                queue.units.make_contiguous().sort_by_key(|unit| unit.alone);
+            }
+            Event::ForkReady(fork) => {
+                self.finish_unit(fork, State::Idle);
+                if self.fork(fork).units_left == Some(0) {
+                    self.retire(fork);
+                }
+            }
+            Event::LaneEntered(fork, lane) => self.fork(fork).lane = Some(lane),
+            Event::ForkLeaving(fork) => self.finish_unit(fork, State::Retiring),
+            Event::ForkExited(fork) => drop(self.forks.remove(&fork)),
+            Event::ForkNeverStarted(fork) => {
+                let suite = self.fork(fork).suite;
+                self.forks.remove(&fork);
+                let survivors = self.forks_of(suite).count().max(1);
+                let terms = &mut self.queue(suite).terms;
+                terms.ceiling = terms.ceiling.min(survivors);
+            }
+            Event::Load { idle_share, forks } => self.follow_load(idle_share, &forks),
+        }
+        self.dispatch();
+        std::mem::take(&mut self.commands)
+    }
+
+    /// Takes back the suite's units that have not started. The next event retires its idle forks.
+    pub fn withdraw(&mut self, suite: SuiteId) -> Vec<UnitId> {
+        let queue = self.queue(suite);
+        (queue.seconds, queue.own_jvm_units) = (0.0, 0);
+        queue.units.drain(..).map(|unit| unit.id).collect()
+    }
+
+    pub fn is_idle(&self, suite: SuiteId) -> bool {
+        self.suites[&suite].units.is_empty() && self.forks_of(suite).next().is_none()
+    }
+
+    pub fn active_forks(&self, suite: SuiteId) -> usize {
+        self.forks_of(suite).filter(|fork| fork.is_active()).count()
+    }
+
+    fn finish_unit(&mut self, id: ForkId, next: State) {
+        let now = self.now;
+        let fork = self.fork(id);
+        let suite = fork.suite;
+        if let State::Running { unit, since } = std::mem::replace(&mut fork.state, next) {
+            let queue = self.queue(suite);
+            queue.estimated_done += unit.seconds;
+            queue.really_done += now - since;
+        }
+    }
+
+    fn retire(&mut self, id: ForkId) {
+        self.fork(id).state = State::Retiring;
+        self.commands.push(Command::Retire(id));
+    }
+
+    fn queue(&mut self, suite: SuiteId) -> &mut Queue {
+        self.suites.get_mut(&suite).expect("the suite is open")
+    }
+
+    fn fork(&mut self, id: ForkId) -> &mut Fork {
+        self.forks.get_mut(&id).expect("the fork is alive")
+    }
+
+    fn forks_of(&self, suite: SuiteId) -> impl Iterator<Item = &Fork> {
+        self.forks.values().filter(move |fork| fork.suite == suite)
+    }
+}

@@ -1,0 +1,118 @@
+//! One Surefire or Failsafe execution, or one Gradle `Test` task, as its plugin describes it.
+
+use std::path::PathBuf;
+
+use crate::wire::Message;
+
+#[derive(Debug, Clone, Default)]
+pub struct Suite {
+    /// For people: the module and goal, or the task's path.
+    pub name: String,
+    /// For history: the same in every checkout of the project.
+    pub key: String,
+    /// The class files that the tool would hand to its framework, in stock order.
+    pub candidates: Vec<String>,
+    pub class_path: Vec<PathBuf>,
+    /// The folders on the class path that hold the tests and their resources.
+    pub test_folders: Vec<PathBuf>,
+    pub jvm_args: Vec<String>,
+    /// System properties, configuration parameters and environment variables that the build sets.
+    pub properties: Vec<(String, String)>,
+    pub stock_forks: usize,
+    /// The user wrote the stock fork count, which makes it a ceiling.
+    pub stock_forks_written: bool,
+    /// The highest fork number that stock could hand out, if the build makes use of fork numbers.
+    pub highest_fork_number: Option<u32>,
+    /// A JVM is replaced after this many classes.
+    pub classes_per_fork: Option<usize>,
+    pub integration: bool,
+    /// The framework takes all of a fork's classes at once.
+    pub testng: bool,
+    /// The tool's own setting runs tests on several threads in a fork.
+    pub threads: bool,
+    /// The tool runs failed tests again in their fork.
+    pub retries: bool,
+    /// The tool stops or skips tests after this many failures.
+    pub failure_limit: Option<usize>,
+    /// A filter given for this run may leave tests out.
+    pub filtered: bool,
+    /// The class to diagnose, instead of running the suite.
+    pub diagnose: Option<String>,
+    /// The command that runs this suite.
+    pub stock_command: String,
+    pub tool: Tool,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum Tool {
+    #[default]
+    Maven,
+    Gradle,
+}
+
+impl Tool {
+    pub fn named(name: &str) -> Self {
+        if name == "gradle" { Self::Gradle } else { Self::Maven }
+    }
+}
+
+impl Suite {
+    pub fn from_message(message: &Message) -> Self {
+        let positive = |key| message.get(key).filter(|&count: &usize| count > 0);
+        let mut candidates: Vec<String> = message.all("class").map(String::from).collect();
+        match message.text("order").as_str() {
+            "alphabetical" => candidates.sort(),
+            "reversealphabetical" => candidates.sort_by(|a, b| b.cmp(a)),
+            _ => {}
+        }
+        Self {
+            name: message.text("name"),
+            key: message.text("key"),
+            candidates,
+            class_path: message.all("class-path").map(PathBuf::from).collect(),
+            test_folders: message.all("test-folder").map(PathBuf::from).collect(),
+            jvm_args: message.all("jvm-args").flat_map(str::split_whitespace).map(unquote).collect(),
+            properties: message.pairs("property"),
+            stock_forks: positive("stock-forks").unwrap_or(1),
+            stock_forks_written: message.flag("stock-forks-written"),
+            highest_fork_number: message.get("highest-fork-number"),
+            classes_per_fork: positive("classes-per-fork"),
+            integration: message.flag("integration"),
+            testng: message.flag("testng"),
+            threads: message.flag("threads"),
+            retries: message.flag("retries"),
+            failure_limit: positive("failure-limit"),
+            filtered: message.flag("filtered"),
+            diagnose: message.get("diagnose"),
+            stock_command: message.text("stock-command"),
+            tool: Tool::named(&message.text("tool")),
+        }
+    }
+
+    pub fn jvm_per_class(&self) -> bool {
+        self.classes_per_fork == Some(1)
+    }
+
+    /// The rest of the last JVM argument that starts with `prefix`; the JVM lets the last one win.
+    pub fn jvm_option(&self, prefix: &str) -> Option<&str> {
+        self.jvm_args.iter().rev().find_map(|arg| arg.strip_prefix(prefix))
+    }
+
+    pub fn property(&self, name: &str) -> Option<&str> {
+        let listed = self.properties.iter().find(|(key, _)| key == name);
+        listed.map(|(_, value)| value.as_str()).or_else(|| self.jvm_option(&format!("-D{name}=")))
+    }
+
+    pub fn has_jar(&self, name_part: &str) -> bool {
+        let mut names = self.class_path.iter().filter_map(|entry| entry.file_name()?.to_str());
+        names.any(|name| name.ends_with(".jar") && name.contains(name_part))
+    }
+
+    pub fn is_debugged(&self) -> bool {
+        self.jvm_option("-agentlib:jdwp").or(self.jvm_option("-Xrunjdwp")).is_some()
+    }
+}
+
+fn unquote(arg: &str) -> String {
+    arg.trim_matches(['"', '\'']).into()
+}

@@ -1,0 +1,367 @@
+//! Runs a suite's plan and decides what counts: every class is settled exactly once.
+//!
+//! The build tool sees a class's results only when they are published here. A failure under our
+//! schedule is withheld until it is confirmed. The logic is straight-line code over a [`Runner`],
+//! so that tests can drive it without a JVM.
+
+mod bisect;
+mod confirm;
+mod diagnose;
+mod learn;
+mod results;
+mod stock_order;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+pub use diagnose::{Diagnosis, Selector};
+pub use results::{ClassReport, Ending, Failure, Outcome, Report, TestReport};
+
+use crate::classes::{ClassId, TestClass};
+use crate::history::History;
+use crate::plan::{Assignment, Plan};
+use crate::schedule::{ForkId, UnitId};
+use crate::settings::Rule;
+use crate::suite::Suite;
+
+/// With this many suspects, and a quarter of the classes so far, one run in stock order is the cheapest check.
+const MASS_FAILURE: usize = 12;
+
+#[derive(Debug)]
+pub struct Cancelled;
+
+#[derive(Debug)]
+pub enum Happening {
+    Report(Box<Report>),
+    /// A fork ended badly while it had no assignment.
+    ForkFailed(ForkId),
+    /// No fork could be started, and all that was queued has been dropped.
+    CannotStart,
+}
+
+/// What the console should say while the verdict forms.
+#[derive(Debug)]
+pub enum Notice {
+    Suspected(ClassId, Doubt),
+    Confirming(usize),
+    ReplayingStockOrder(usize),
+}
+
+pub trait Runner {
+    fn submit(&mut self, assignments: Vec<Assignment>);
+    /// Takes back what has not started.
+    fn withdraw(&mut self) -> Vec<Assignment>;
+    /// Waits for news; there is none once nothing is queued and every fork has exited.
+    fn next(&mut self) -> Result<Option<Happening>, Cancelled>;
+    /// Passes an assignment's held results to the build tool, but for those of `withheld`.
+    fn publish(&mut self, unit: UnitId, withheld: &[ClassId]);
+    fn discard(&mut self, unit: UnitId);
+    fn tell(&mut self, notice: Notice);
+    fn seconds(&self) -> f64;
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Doubt {
+    Failed,
+    Crashed,
+    Skipped,
+    /// Its results were lost through no fault of its own.
+    Unreported,
+}
+
+#[derive(Debug, Clone)]
+pub struct Suspect {
+    pub doubt: Doubt,
+    /// The tests that failed or skipped.
+    pub tests: Vec<TestReport>,
+    /// The classes that ran before it in its fork.
+    before: Vec<ClassId>,
+    fork: ForkId,
+    stock_flags: bool,
+    /// When it went wrong, on the build's clock.
+    window: (f64, f64),
+    passes_alone: Option<bool>,
+}
+
+#[derive(Debug, Default)]
+pub struct Verdict {
+    /// The results that the build tool was given.
+    pub settled: BTreeMap<ClassId, ClassReport>,
+    pub passed_alone: BTreeSet<ClassId>,
+    /// Classes that went wrong under our schedule only.
+    pub cleared: BTreeMap<ClassId, Suspect>,
+    /// What fails the build although the tool's own results may not show it.
+    pub faults: Vec<Fault>,
+    /// Forks whose errors the build tool should raise as it would in stock.
+    pub blamed: Vec<ForkId>,
+    pub learned: Vec<Rule>,
+    /// Some class ran more than once.
+    pub repeated: bool,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Fault {
+    Crashed(ClassId),
+    TimedOut(ClassId),
+    LostTests(ClassId, Vec<String>),
+    FailsInStockOrder(ClassId, Vec<String>),
+    NeverRan(Vec<ClassId>),
+}
+
+/// All that is known of a suite before it runs.
+#[derive(Clone, Copy)]
+pub struct Case<'a> {
+    pub suite: &'a Suite,
+    pub classes: &'a [TestClass],
+    pub plan: &'a Plan,
+    pub history: &'a History,
+}
+
+pub struct Judge<'a, R> {
+    case: Case<'a>,
+    runner: &'a mut R,
+    verdict: Verdict,
+    suspects: BTreeMap<ClassId, Suspect>,
+    /// The classes that each fork has run, in order.
+    sequences: HashMap<ForkId, Vec<ClassId>>,
+    /// When each class first ran, to tell which ran beside a failure.
+    spans: Vec<(ClassId, ForkId, f64, f64)>,
+    failures: usize,
+    /// Nothing more is to run.
+    halted: bool,
+    /// Our schedule is given up, and all that is open runs in stock order.
+    abandoned: bool,
+    /// What may still be spent on skips that history knows nothing about.
+    skip_check_seconds: f64,
+}
+
+impl<'a, R: Runner> Judge<'a, R> {
+    pub fn new(case: Case<'a>, runner: &'a mut R) -> Self {
+        Self {
+            case,
+            runner,
+            verdict: Verdict::default(),
+            suspects: BTreeMap::new(),
+            sequences: HashMap::new(),
+            spans: Vec::new(),
+            failures: 0,
+            halted: false,
+            abandoned: false,
+            skip_check_seconds: 1.0,
+        }
+    }
+
+    pub fn run(mut self) -> Result<Verdict, Cancelled> {
+        let plan = self.case.plan;
+        for &class in &plan.fixtures {
+            self.verdict.settled.insert(class, ClassReport { class, ..ClassReport::default() });
+        }
+        match &plan.assignments {
+            Some(assignments) => self.run_in_parallel(assignments.clone())?,
+            None => self.run_in_stock_order(self.unsettled(), false)?,
+        }
+        let never_ran = self.unsettled();
+        if !never_ran.is_empty() {
+            self.verdict.faults.push(Fault::NeverRan(never_ran));
+        }
+        self.learn()?;
+        Ok(self.verdict)
+    }
+
+    fn run_in_parallel(&mut self, mut pending: Vec<Assignment>) -> Result<(), Cancelled> {
+        while !pending.is_empty() && !self.halted {
+            let skipping = self.limit_reached(0);
+            for assignment in pending.iter_mut().filter(|_| skipping) {
+                assignment.skipping = true;
+            }
+            self.runner.submit(std::mem::take(&mut pending));
+            let mut paused = false;
+            while let Some(happening) = self.runner.next()? {
+                match happening {
+                    Happening::Report(report) => pending.extend(self.weigh(*report)),
+                    Happening::ForkFailed(fork) => self.verdict.blamed.push(fork),
+                    Happening::CannotStart => self.abandoned = true,
+                }
+                let failing = self.suspects.values().filter(|suspect| suspect.is_failure());
+                self.abandoned |= failing.clone().count() >= MASS_FAILURE.max(self.verdict.settled.len() / 3);
+                let at_limit = !skipping && self.limit_reached(failing.map(|suspect| suspect.tests.len().max(1)).sum());
+                if !paused && (at_limit || self.abandoned || self.halted) {
+                    paused = true;
+                    pending.extend(self.runner.withdraw());
+                }
+            }
+            if self.abandoned {
+                return self.replay_stock_order(self.unsettled());
+            }
+            self.confirm()?;
+        }
+        Ok(())
+    }
+
+    /// Settles the classes of a first attempt that leave no doubt, and returns what must run again.
+    fn weigh(&mut self, report: Report) -> Option<Assignment> {
+        let Report { assignment, fork, ending, .. } = &report;
+        let earlier = self.sequences.entry(*fork).or_default().len();
+        let began = report.classes.iter().map(|class| class.class);
+        let silent =
+            assignment.classes.iter().copied().filter(|&id| report.classes.iter().all(|class| class.class != id));
+        self.sequences.entry(*fork).or_default().extend(began.chain(silent));
+        self.spans
+            .extend(report.classes.iter().map(|class| (class.class, *fork, class.start, class.start + class.wall)));
+
+        if let Ending::TimedOut(_) = ending {
+            self.runner.publish(assignment.unit.id, &[]);
+            self.settle_as_it_stands(report, &[]);
+            return None;
+        }
+        if *ending != Ending::Finished || report.stray_failure && assignment.classes.len() > 1 {
+            self.runner.discard(assignment.unit.id);
+            self.verdict.repeated = true;
+            let culprit = report.culprit();
+            let (mut rest, mut involved) = (assignment.clone(), assignment.classes.clone());
+            // Only what never began is sure to be untouched by the crash.
+            rest.classes.retain(|&id| {
+                culprit.is_some_and(|culprit| culprit != id) && report.classes.iter().all(|class| class.class != id)
+            });
+            involved.retain(|id| !rest.classes.contains(id));
+            for class in involved {
+                let results = report.of(class);
+                let doubt = match () {
+                    () if culprit == Some(class) => Doubt::Crashed,
+                    () if results.failed() || report.stray_failure => Doubt::Failed,
+                    () => Doubt::Unreported,
+                };
+                self.suspect(&report, &results, doubt, results.failures().cloned().collect());
+            }
+            return (!rest.classes.is_empty()).then_some(rest);
+        }
+
+        let sequence = &self.sequences[fork];
+        let as_in_stock = report.sole_stock_fork && sequence.iter().copied().eq(0..sequence.len());
+        let mut withheld = Vec::new();
+        for &class in &assignment.classes {
+            let results = report.of(class);
+            let new_skips = if assignment.skipping { Vec::new() } else { self.new_skips(&results) };
+            if !as_in_stock && !assignment.skipping && (results.failed() || report.stray_failure) {
+                self.suspect(&report, &results, Doubt::Failed, results.failures().cloned().collect());
+            } else if !as_in_stock && !new_skips.is_empty() {
+                self.suspect(&report, &results, Doubt::Skipped, new_skips);
+            } else {
+                let first_in_jvm = self.sequences[fork][earlier] == class && earlier == 0;
+                self.settle(results, first_in_jvm);
+                continue;
+            }
+            withheld.push(class);
+        }
+        self.release(assignment, &withheld);
+        None
+    }
+
+    /// Tests that skipped although they passed last time, or that history does not know and are cheap to check.
+    fn new_skips(&mut self, results: &ClassReport) -> Vec<TestReport> {
+        let mut skips: Vec<_> =
+            results.tests.iter().filter(|test| matches!(test.outcome, Outcome::Skipped | Outcome::Assumed)).collect();
+        self.skip_check_seconds += 0.01 * results.wall;
+        if skips.is_empty() {
+            return Vec::new();
+        }
+        let class = &self.case.classes[results.class];
+        if let Some(record) = self.case.history.of_unchanged(class) {
+            let methods = record.methods();
+            let passed =
+                |test: &TestReport| methods.get(test.method()).is_some_and(|method| method.outcome == Outcome::Passed);
+            let all_passed = !methods.is_empty() && methods.values().all(|method| method.outcome == Outcome::Passed);
+            skips.retain(|test| passed(test) || test.is_class_level() && all_passed);
+        } else {
+            skips.retain(|test| test.outcome == Outcome::Assumed && results.wall < self.skip_check_seconds);
+            self.skip_check_seconds -= if skips.is_empty() { 0.0 } else { results.wall };
+        }
+        skips.into_iter().cloned().collect()
+    }
+
+    fn suspect(&mut self, report: &Report, results: &ClassReport, doubt: Doubt, tests: Vec<TestReport>) {
+        let class = results.class;
+        let before = self.sequences[&report.fork].iter().copied().take_while(|&id| id != class).collect();
+        let window = tests
+            .first()
+            .filter(|test| !test.is_class_level())
+            .map_or((results.start, results.start + results.wall), |test| (test.start, test.start + test.wall));
+        let stock_flags = report.assignment.stock_flags;
+        self.suspects.insert(
+            class,
+            Suspect { doubt, tests, before, fork: report.fork, stock_flags, window, passes_alone: None },
+        );
+        self.verdict.repeated = true;
+        self.runner.tell(Notice::Suspected(class, doubt));
+    }
+
+    /// Records results that the build tool has been given.
+    fn settle(&mut self, results: ClassReport, first_in_jvm: bool) {
+        let class = results.class;
+        self.failures += results.failures().count();
+        if !results.lost.is_empty() {
+            self.verdict.faults.push(Fault::LostTests(class, results.lost.clone()));
+        }
+        if first_in_jvm && !results.failed() {
+            self.verdict.passed_alone.insert(class);
+        }
+        if let Some(suspect) = self.suspects.remove(&class)
+            && suspect.doubt != Doubt::Unreported
+            && results.clears(&suspect.tests)
+        {
+            self.verdict.cleared.insert(class, suspect);
+        }
+        self.verdict.settled.insert(class, results);
+    }
+
+    fn release(&mut self, assignment: &Assignment, withheld: &[ClassId]) {
+        if withheld.len() == assignment.classes.len() {
+            self.runner.discard(assignment.unit.id);
+        } else {
+            self.runner.publish(assignment.unit.id, withheld);
+        }
+    }
+
+    /// Runs one assignment to its end, and says whether its fork failed after it.
+    fn run_one(&mut self, assignment: Assignment) -> Result<(Report, bool), Cancelled> {
+        self.runner.submit(vec![assignment]);
+        let (mut found, mut fork_failed) = (None, false);
+        while let Some(happening) = self.runner.next()? {
+            match happening {
+                Happening::Report(report) => found = Some(*report),
+                Happening::ForkFailed(_) | Happening::CannotStart => fork_failed = true,
+            }
+        }
+        Ok((found.expect("an assignment with its own JVM always ends in a report"), fork_failed))
+    }
+
+    /// These classes in a fresh JVM with the stock flags, with nothing else running.
+    fn in_isolation(&self, classes: Vec<ClassId>) -> Assignment {
+        let mut assignment = Assignment::as_stock(classes, self.case.classes, &self.case.plan.estimates);
+        assignment.unit.alone = true;
+        assignment
+    }
+
+    fn limit_reached(&self, suspected: usize) -> bool {
+        self.case.suite.failure_limit.is_some_and(|limit| self.failures + suspected >= limit)
+    }
+
+    fn unsettled(&self) -> Vec<ClassId> {
+        (0..self.case.classes.len()).filter(|id| !self.verdict.settled.contains_key(id)).collect()
+    }
+
+    /// What running these classes in one new JVM takes.
+    fn cost(&self, classes: impl IntoIterator<Item = ClassId>) -> f64 {
+        let seconds = |id: ClassId| {
+            self.verdict.settled.get(&id).map_or(self.case.plan.estimates[id].seconds, |results| results.wall)
+        };
+        self.case.plan.terms.fork_start + classes.into_iter().map(seconds).sum::<f64>()
+    }
+}
+
+impl Suspect {
+    pub fn is_failure(&self) -> bool {
+        matches!(self.doubt, Doubt::Failed | Doubt::Crashed)
+    }
+}

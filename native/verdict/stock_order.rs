@@ -1,0 +1,94 @@
+//! Runs classes as the stock build does. What happens here is final, so the tool sees it at once.
+
+use std::collections::HashSet;
+
+use super::{Cancelled, Ending, Fault, Judge, Notice, Report, Runner};
+use crate::classes::ClassId;
+
+impl<R: Runner> Judge<'_, R> {
+    /// Runs the suite from its start up to the last of these classes, repeating settled ones unseen.
+    pub(super) fn replay_stock_order(&mut self, open: Vec<ClassId>) -> Result<(), Cancelled> {
+        let Some(&last) = open.iter().max().filter(|_| !self.halted) else { return Ok(()) };
+        let classes = match self.case.suite.classes_per_fork {
+            None => (0..=last).collect(),
+            // Only classes that share a JVM in stock can affect each other's state.
+            Some(size) => {
+                let jvms: HashSet<usize> = open.iter().map(|class| class / size).collect();
+                (0..=last).filter(|class| jvms.contains(&(class / size))).collect::<Vec<_>>()
+            }
+        };
+        // Those that wait behind a pause have their own turn later.
+        let is_waiting = |class: &ClassId| !self.verdict.settled.contains_key(class) && !open.contains(class);
+        let waiting: Vec<ClassId> = classes.iter().copied().filter(is_waiting).collect();
+        self.verdict.repeated = true;
+        self.runner.tell(Notice::ReplayingStockOrder(classes.len()));
+        self.run_unseen_but(classes, &waiting, true)
+    }
+
+    pub(super) fn run_in_stock_order(&mut self, classes: Vec<ClassId>, alone: bool) -> Result<(), Cancelled> {
+        self.run_unseen_but(classes, &[], alone)
+    }
+
+    fn run_unseen_but(&mut self, classes: Vec<ClassId>, waiting: &[ClassId], alone: bool) -> Result<(), Cancelled> {
+        let size = self.case.suite.classes_per_fork.unwrap_or(usize::MAX);
+        for jvm in classes.chunk_by(|a, b| a / size == b / size) {
+            let mut rest = jvm.to_vec();
+            while !rest.is_empty() && !self.halted {
+                let is_muted = |class: &ClassId| self.verdict.settled.contains_key(class) || waiting.contains(class);
+                let mut assignment = self.in_isolation(rest.clone());
+                assignment.live_except = Some(rest.iter().copied().filter(is_muted).collect());
+                assignment.skipping = self.limit_reached(0);
+                assignment.unit.alone = alone;
+                let (report, fork_failed) = self.run_one(assignment)?;
+                self.verdict.blamed.extend(fork_failed.then_some(report.fork));
+                rest = self.settle_as_it_stands(report, waiting);
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes a report for final, and returns the classes that a crash kept from running.
+    pub(super) fn settle_as_it_stands(&mut self, mut report: Report, waiting: &[ClassId]) -> Vec<ClassId> {
+        let culprit = report.culprit();
+        let ended_early = matches!(report.ending, Ending::Crashed(_) | Ending::TimedOut(_));
+        let began: HashSet<ClassId> = report.classes.iter().map(|results| results.class).collect();
+        let mut rest: Vec<ClassId> =
+            report.assignment.classes.iter().copied().filter(|class| !began.contains(class)).collect();
+        for class in rest.extract_if(.., |&mut class| !ended_early || Some(class) == culprit) {
+            report.classes.push(super::ClassReport { class, ..Default::default() });
+        }
+        let first_in_jvm = report.assignment.unit.own_jvm;
+        for (position, mut results) in report.classes.into_iter().enumerate() {
+            let class = results.class;
+            if Some(class) == culprit {
+                // The crash is the fault; it clears nothing, and explains the tests that are missing.
+                self.suspects.remove(&class);
+                results.lost.clear();
+            }
+            match self.verdict.settled.get(&class) {
+                None if waiting.contains(&class) && Some(class) != culprit => {}
+                None => self.settle(results, first_in_jvm && position == 0 && Some(class) != culprit),
+                Some(earlier) if results.failed() && !earlier.failed() => {
+                    let tests = results.failures().map(|test| test.name.clone()).collect();
+                    self.verdict.faults.push(Fault::FailsInStockOrder(class, tests));
+                }
+                Some(_) => {}
+            }
+        }
+        if report.ending != Ending::Finished {
+            self.verdict.blamed.push(report.fork);
+        }
+        match report.ending {
+            Ending::Crashed(Some(class)) => self.verdict.faults.push(Fault::Crashed(class)),
+            // No class explains it, so another JVM would end the same way.
+            Ending::Crashed(None) => self.halted = true,
+            Ending::TimedOut(culprit) => {
+                self.verdict.faults.extend(culprit.map(Fault::TimedOut));
+                // The limit is on a JVM's life, and in stock the whole suite ends with that JVM.
+                self.halted |= self.case.suite.classes_per_fork.is_none();
+            }
+            Ending::Finished | Ending::Undelivered => {}
+        }
+        if culprit.is_some() { rest } else { Vec::new() }
+    }
+}

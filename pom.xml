@@ -21,6 +21,8 @@
     <module>maven-plugin</module>
     <module>gradle-plugin</module>
     <module>gradle-plugin/marker</module>
+    <module>bench</module>
+    <module>it</module>
   </modules>
 
   <properties>
@@ -91,7 +93,7 @@
           <java>
             <includes>
               <include>src/**/*.java</include>
-              <include>fixtures/**/*.java</include>
+              <include>examples/*/src/**/*.java</include>
             </includes>
             <googleJavaFormat>
               <version>1.28.0</version>

@@ -75,9 +75,11 @@ impl<'a> Model<'a> {
         let all_started = start.max(forks as f64 * start_cpu / self.cores as f64);
         let by_lanes =
             (start + all_started) / 2.0 + makespan(self.lengths.iter().copied(), forks).max(self.longest_lock);
-        // Waits and computing never interlock perfectly, so the smaller bound adds a little.
         let by_cpu = cpu / self.cores as f64;
-        (by_lanes.powi(6) + by_cpu.powi(6)).powf(1.0 / 6.0) + self.alone_seconds
+        // Waits and computing never interlock perfectly, so where there are waits the smaller bound adds a little.
+        let (bound, blend) = (by_lanes.max(by_cpu), (by_lanes.powi(4) + by_cpu.powi(4)).powf(0.25));
+        let waiting: f64 = self.estimates.iter().map(|estimate| (estimate.seconds - estimate.cpu).max(0.0)).sum();
+        bound + (blend - bound) * (2.0 * waiting / self.total_seconds().max(0.001)).min(1.0) + self.alone_seconds
     }
 
     pub fn best_forks(&self, most: usize, history: &History, classes: usize) -> usize {

@@ -1,1 +1,117 @@
+use super::*;
+use crate::classes::Facts;
+use crate::history::RunRecord;
+use crate::verdict::{ClassReport, Outcome, TestReport};
 
+struct Case {
+    suite: Suite,
+    classes: Vec<TestClass>,
+    history: History,
+}
+
+impl Case {
+    /// Classes that took these seconds last time, computing for this share of them.
+    fn measured(seconds: &[f64], load: f64) -> Self {
+        let classes: Vec<_> =
+            (0..seconds.len()).map(|id| TestClass { name: format!("C{id}"), ..TestClass::default() }).collect();
+        let mut case =
+            Self { suite: Suite { stock_forks: 1, ..Suite::default() }, classes, history: History::default() };
+        (0..seconds.len()).for_each(|id| case.record(id, seconds[id], load, Outcome::Passed));
+        case
+    }
+
+    fn record(&mut self, id: ClassId, wall: f64, load: f64, outcome: Outcome) {
+        let test = TestReport { name: "test".into(), outcome, start: 0.0, wall, cpu: wall * load, failure: None };
+        let report = ClassReport {
+            wall,
+            cpu: wall * load,
+            wait: wall * (1.0 - load),
+            tests: vec![test],
+            ..ClassReport::default()
+        };
+        self.history.record_class(1, &self.classes[id], &report, false, false);
+    }
+
+    fn plan(&self, cores: usize, forks: Forks) -> Plan {
+        let mut settings = Settings::default();
+        settings.forks = forks;
+        plan(
+            &self.suite,
+            &self.classes,
+            &self.history,
+            &settings,
+            Machine { cores, total_memory: 1 << 37, usable_memory: 1 << 37 },
+        )
+    }
+
+    fn forks(&self, cores: usize) -> usize {
+        self.plan(cores, Forks::Unset).terms.forks
+    }
+
+    fn order(&self, cores: usize) -> Vec<ClassId> {
+        self.plan(cores, Forks::Exactly(cores))
+            .assignments
+            .unwrap()
+            .iter()
+            .map(|assignment| assignment.classes[0])
+            .collect()
+    }
+}
+
+#[test]
+fn the_fork_count_follows_the_shape_of_the_suite() {
+    assert_eq!(Case::measured(&[0.01; 20], 1.0).forks(8), 1);
+    assert_eq!(Case::measured(&[5.0; 80], 1.0).forks(4), 4);
+    assert_eq!(Case::measured(&[5.0; 80], 0.05).forks(2), 8);
+    assert_eq!(Case::measured(&[100.0, 10.0, 10.0, 10.0], 1.0).forks(16), 2);
+}
+
+#[test]
+fn a_measured_serial_run_that_was_faster_wins() {
+    let mut case = Case::measured(&[1.0; 140], 1.0);
+    for (forks, seconds) in [(1, 101.0), (2, 117.0)] {
+        case.history.runs.push(RunRecord {
+            forks,
+            cores: 2,
+            classes: 140,
+            seconds: Some(seconds),
+            ..RunRecord::default()
+        });
+    }
+    assert_eq!(case.forks(2), 1);
+}
+
+#[test]
+fn a_first_run_is_planned_from_the_class_files() {
+    let mut case = Case::measured(&[1.0; 50], 1.0);
+    case.history = History::default();
+    for (id, class) in case.classes.iter_mut().enumerate() {
+        class.facts = Facts { test_methods: 20, sleeps: id == 30, ..Facts::default() };
+    }
+    assert_eq!((case.forks(4), case.order(4)[0]), (4, 30));
+}
+
+#[test]
+fn a_class_that_failed_goes_early_unless_that_delays_the_longest() {
+    let mut even = Case::measured(&[[2.0; 40].as_slice(), &[1.0; 2]].concat(), 1.0);
+    even.record(41, 1.0, 1.0, Outcome::Failed);
+    assert_eq!(even.order(2)[0], 41);
+
+    let mut giants = Case::measured(&[50.0, 50.0, 10.0, 5.0, 4.0, 3.0], 1.0);
+    (3..6).for_each(|id| giants.record(id, 5.0, 1.0, Outcome::Failed));
+    assert_eq!(giants.order(3), [0, 1, 3, 4, 5, 2]);
+}
+
+#[test]
+fn caution_keeps_stock_forks_until_asked_but_a_ceiling_always_holds() {
+    let mut case = Case::measured(&[5.0; 80], 0.05);
+    case.suite.integration = true;
+    assert_eq!((case.forks(2), case.plan(2, Forks::Unset).forgone.unwrap().0), (1, 8));
+    assert_eq!(case.plan(2, Forks::Auto).terms.forks, 8);
+
+    case.suite.class_path.push("testcontainers-1.21.jar".into());
+    assert_eq!(case.plan(2, Forks::Auto).terms.ceiling, 2);
+
+    case.suite.stock_forks_written = true;
+    assert_eq!(case.plan(2, Forks::Exactly(4)).terms.ceiling, 1);
+}

@@ -94,7 +94,7 @@ impl Console<'_> {
 
     pub fn confirmation(&self, notice: &Notice) -> Option<String> {
         let text = match *notice {
-            Notice::Suspected(_, Doubt::Unreported) => return None,
+            Notice::Suspected(_, Doubt::Unreported | Doubt::Skipped) => return None,
             Notice::Suspected(class, doubt) => {
                 format!("{} {}; that is provisional until it is confirmed", self.classes[class].name, happened(doubt))
             }

@@ -8,6 +8,8 @@ mod conductor;
 mod forks;
 mod server;
 mod state;
+#[cfg(test)]
+mod tests;
 
 use std::path::PathBuf;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};

@@ -10,7 +10,7 @@ use crate::classes::{ClassId, TestClass};
 use crate::machine::Gauge;
 use crate::plan::Assignment;
 use crate::report::Flake;
-use crate::schedule::{Budget, Event, ForkId, ForkLoad, Scheduler, SuiteId, Terms, UnitId};
+use crate::schedule::{self, Budget, Event, ForkId, ForkLoad, Scheduler, SuiteId, Terms, UnitId};
 use crate::suite::Suite;
 use crate::verdict::Happening;
 use crate::wire::Message;
@@ -156,8 +156,7 @@ impl State {
         let idle_share = self.gauge.read(self.forks.values().filter_map(|fork| fork.pid));
         let loads: Vec<ForkLoad> =
             self.forks.iter_mut().filter_map(|(&id, fork)| fork.measure(id, &self.gauge, now)).collect();
-        let hungry = loads.iter().filter(|load| load.cores > 0.15).count();
-        let crowding = if idle_share < 0.1 { (hungry as f64 / self.cores as f64).max(1.0) } else { 1.0 };
+        let crowding = schedule::crowding(idle_share, &loads, self.cores);
         self.forks.values_mut().for_each(|fork| fork.note_crowding(crowding));
         self.schedule(Event::Load { idle_share, forks: loads });
     }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Command, Fork, ForkId, Scheduler, State, SuiteId, Unit};
+use super::{Command, Fork, ForkId, Queue, Scheduler, State, SuiteId, Terms, Unit};
 
 /// How many waiting units are weighed for an idle fork. It bounds the cost of each event.
 const LOOKAHEAD: usize = 64;
@@ -144,6 +144,7 @@ impl Scheduler {
         let worthwhile = active == 0
             || active < queue.terms.forks
                 && self.forks_of(suite).all(|fork| !matches!(fork.state, State::Idle))
+                && self.starved().next().is_none()
                 // JVMs that start together on too few cores all start late.
                 && self.forks.values().filter(is_starting).count() < self.budget.cores
                 && (queue.terms.units_per_fork.is_some() || self.backlog(suite) > queue.terms.fork_start / 2.0);
@@ -177,7 +178,8 @@ impl Scheduler {
     /// Whether this idle fork should go: memory has run out, or another suite has no fork at all.
     fn should_make_room(&self, id: ForkId) -> bool {
         let fork = &self.forks[&id];
-        if !self.forks.values().all(Fork::is_active) {
+        // One at a time, and never before it has done anything, or forks could start and go for ever.
+        if !fork.has_run || !self.forks.values().all(Fork::is_active) {
             return false;
         }
         let is_extra = self.active_forks(fork.suite) > 1;
@@ -185,14 +187,17 @@ impl Scheduler {
             return true;
         }
         let any_number_will_do = self.suites[&fork.suite].terms.highest_number.is_none();
-        self.suites.iter().any(|(&suite, queue)| {
-            let starved = !queue.units.is_empty() && self.active_forks(suite) == 0 && self.number_for(suite).is_none();
-            starved
-                && queue
-                    .terms
-                    .highest_number
-                    .map_or(is_extra, |highest| fork.number <= highest && (is_extra || any_number_will_do))
+        self.starved().any(|terms| {
+            terms.highest_number.map_or(is_extra, |highest| fork.number <= highest && (is_extra || any_number_will_do))
         })
+    }
+
+    /// The terms of each suite that has work, no fork, and no room for one.
+    fn starved(&self) -> impl Iterator<Item = &Terms> {
+        let is_starved = |suite, queue: &Queue| {
+            !queue.units.is_empty() && self.active_forks(suite) == 0 && self.number_for(suite).is_none()
+        };
+        self.suites.iter().filter(move |&(&suite, queue)| is_starved(suite, queue)).map(|(_, queue)| &queue.terms)
     }
 
     fn start(&mut self, suite: SuiteId, number: u32, position: Option<usize>) -> ForkId {
@@ -211,6 +216,7 @@ impl Scheduler {
             units_left: if unit.is_some() { Some(0) } else { terms.units_per_fork },
             state: unit.map_or(State::Starting, |unit| State::Running { unit, since }),
             lane: None,
+            has_run: false,
         };
         self.forks.insert(id, fork);
         id
@@ -223,6 +229,7 @@ impl Scheduler {
         let fork = self.fork(id);
         fork.load = unit.load.unwrap_or(fork.load);
         fork.units_left = fork.units_left.map(|left| left - 1);
+        fork.has_run = true;
         fork.state = State::Running { unit, since };
     }
 

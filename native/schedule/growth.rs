@@ -2,17 +2,26 @@
 
 use super::{ForkLoad, Scheduler, State, SuiteId};
 
-/// One sample can catch a pause between two classes.
-const SAMPLES_BEFORE_GROWING: u32 = 2;
 const LEAST_SPARE_CORES: f64 = 0.4;
+/// Below this idle share the machine is full, and a fork gets less than it wants.
+const FULL: f64 = 0.1;
+/// A fork that gets this much of a core on a full machine would take more.
+const HUNGRY: f64 = 0.15;
+
+/// How many forks want each core; 1 while all get what they want.
+pub fn crowding(idle_share: f64, samples: &[ForkLoad], cores: usize) -> f64 {
+    let hungry = samples.iter().filter(|sample| sample.cores > HUNGRY).count();
+    if idle_share < FULL { (hungry as f64 / cores as f64).max(1.0) } else { 1.0 }
+}
 
 impl Scheduler {
     pub(super) fn follow_load(&mut self, idle_share: f64, samples: &[ForkLoad]) {
+        let crowding = crowding(idle_share, samples, self.budget.cores);
         for sample in samples {
             let Some(fork) = self.forks.get_mut(&sample.fork) else { continue };
             if fork.unit().is_some() {
                 // Beyond one core a JVM is compiling, and that yields to tests.
-                fork.load = (fork.load + 2.0 * sample.cores.min(1.0)) / 3.0;
+                fork.load = (fork.load + 2.0 * (sample.cores * crowding).min(1.0)) / 3.0;
             }
             fork.memory = fork.memory.max(sample.memory);
             let suite = fork.suite;
@@ -21,13 +30,16 @@ impl Scheduler {
         }
         // A test that waits for its own subprocess looks idle, but the machine does not.
         let spare = self.spare_cores().min(idle_share * self.budget.cores as f64);
+        let interval = self.now - std::mem::replace(&mut self.last_load, self.now);
         for suite in self.suites.keys().copied().collect::<Vec<_>>() {
             let would_gain = spare >= LEAST_SPARE_CORES && self.would_gain_from_more_forks(suite);
             let queue = self.queue(suite);
-            queue.spare_samples = if would_gain { queue.spare_samples + 1 } else { 0 };
-            if queue.spare_samples >= SAMPLES_BEFORE_GROWING {
-                queue.spare_samples = 0;
-                queue.terms.forks = queue.terms.ceiling.min(queue.terms.forks + spare.ceil() as usize);
+            queue.wasted = if would_gain { queue.wasted + spare * interval.min(1.0) } else { queue.wasted / 2.0 };
+            // A fork is bought with the core time already lost for want of it, so a short lull buys none.
+            let bought = (queue.wasted / (2.0 * queue.terms.fork_start)).min(spare.ceil()) as usize;
+            if bought > 0 {
+                queue.wasted = 0.0;
+                queue.terms.forks = queue.terms.ceiling.min(queue.terms.forks + bought);
             }
         }
     }

@@ -10,6 +10,8 @@ mod tests;
 
 use std::collections::{BTreeMap, HashSet, VecDeque};
 
+pub use growth::crowding;
+
 use crate::classes::{ClassId, Lock};
 
 pub type SuiteId = usize;
@@ -95,6 +97,7 @@ pub enum Command {
 pub struct Scheduler {
     budget: Budget,
     now: f64,
+    last_load: f64,
     suites: BTreeMap<SuiteId, Queue>,
     forks: BTreeMap<ForkId, Fork>,
     forks_started: usize,
@@ -112,8 +115,8 @@ struct Queue {
     /// Estimated and real seconds of finished units; their ratio corrects the other estimates.
     estimated_done: f64,
     really_done: f64,
-    /// Load samples in a row that found a core to spare.
-    spare_samples: u32,
+    /// Core seconds that another fork could lately have used.
+    wasted: f64,
 }
 
 #[derive(Debug)]
@@ -125,6 +128,7 @@ struct Fork {
     memory: u64,
     units_left: Option<usize>,
     lane: Option<HashSet<ClassId>>,
+    has_run: bool,
 }
 
 #[derive(Debug)]
@@ -162,6 +166,7 @@ impl Scheduler {
         Self {
             budget,
             now: 0.0,
+            last_load: 0.0,
             suites: BTreeMap::new(),
             forks: BTreeMap::new(),
             forks_started: 0,
@@ -181,7 +186,7 @@ impl Scheduler {
                     own_jvm_units: 0,
                     estimated_done: 0.0,
                     really_done: 0.0,
-                    spare_samples: 0,
+                    wasted: 0.0,
                 };
                 self.suites.insert(suite, queue);
             }

@@ -41,7 +41,7 @@ pub struct Trace {
     /// Each fork's life, with its number.
     pub forks: Vec<Span<u32>>,
     pub seconds: f64,
-    /// Work was left although no fork had anything to do.
+    /// Work was left although no fork had anything to do, or forks came and went without doing it.
     pub deadlocked: bool,
 }
 
@@ -80,6 +80,10 @@ pub fn simulate(budget: Budget, suites: &[ImaginedSuite]) -> Trace {
         trace: Trace::default(),
     };
     let mut unopened: Vec<SuiteId> = (0..suites.len()).collect();
+    let one_by_one = |suite: &ImaginedSuite| {
+        suite.opens_at + suite.units.iter().map(|unit| unit.seconds + 1.0 + suite.terms.fork_start).sum::<f64>()
+    };
+    let hopeless = 10.0 * suites.iter().map(one_by_one).sum::<f64>();
     let mut next_sample = SAMPLE_SECONDS;
     loop {
         let now = simulation.trace.seconds;
@@ -88,7 +92,7 @@ pub fn simulate(budget: Budget, suites: &[ImaginedSuite]) -> Trace {
             simulation.events.extend([Event::SuiteOpened(suite, suites[suite].terms), Event::Submitted(suite, units)]);
         }
         simulation.deliver_events();
-        if unopened.is_empty() && simulation.busy().next().is_none() {
+        if unopened.is_empty() && simulation.busy().next().is_none() || now > hopeless {
             simulation.trace.deadlocked = (0..suites.len()).any(|suite| !simulation.scheduler.is_idle(suite));
             return simulation.trace;
         }

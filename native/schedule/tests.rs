@@ -1,1 +1,135 @@
+use std::collections::{HashMap, HashSet};
 
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::simulator::{ImaginedSuite, ImaginedUnit, Span, Trace, simulate};
+use super::{Budget, Terms, Unit};
+use crate::classes::Lock;
+
+fn terms(forks: usize, ceiling: usize) -> Terms {
+    Terms { forks, ceiling, fork_memory: 1, fork_start: 0.5, units_per_fork: None, highest_number: None }
+}
+
+fn budget(cores: usize) -> Budget {
+    Budget { cores, memory: u64::MAX / 2, forks: usize::MAX }
+}
+
+/// Units with these seconds and this load, which the scheduler knows or only guesses.
+fn suite(terms: Terms, first_id: usize, seconds: &[f64], load: f64, known: bool) -> ImaginedSuite {
+    let imagine = |(class, &seconds)| {
+        let estimate = if known { seconds } else { 0.1 };
+        let unit =
+            Unit { id: first_id + class, class, seconds: estimate, load: known.then_some(load), ..Unit::default() };
+        ImaginedUnit { unit, seconds, load, crashes: false }
+    };
+    ImaginedSuite {
+        opens_at: 0.0,
+        terms,
+        units: seconds.iter().enumerate().map(imagine).collect(),
+        lane: HashSet::new(),
+    }
+}
+
+fn overlap<A, B>(a: &Span<A>, b: &Span<B>) -> bool {
+    a.fork != b.fork && a.start < b.end && b.start < a.end
+}
+
+fn alive_at<'a>(trace: &'a Trace, fork: &Span<u32>) -> impl Iterator<Item = &'a Span<u32>> {
+    let moment = fork.start;
+    trace.forks.iter().filter(move |other| other.start <= moment && moment < other.end)
+}
+
+prop_compose! {
+    fn any_unit()(
+        seconds in 0.001..4.0, estimate in 0.001..4.0, load in 0.02..1.0, known: bool,
+        locks in prop::collection::vec((0..3u8, any::<bool>()), 0..3), locked in prop::bool::weighted(0.2),
+        alone in prop::bool::weighted(0.05), own_jvm in prop::bool::weighted(0.1), crashes in prop::bool::weighted(0.1),
+    ) -> ImaginedUnit {
+        let locks = locks.into_iter().filter(|_| locked).map(|(name, read_only): (u8, _)| Lock { name: name.to_string(), read_only });
+        let unit = Unit { seconds: estimate, load: known.then_some(load), locks: locks.collect(), alone, own_jvm, ..Unit::default() };
+        ImaginedUnit { unit, seconds, load, crashes }
+    }
+}
+
+prop_compose! {
+    fn any_suite()(
+        opens_at in 0.0..5.0, forks in 1..40usize, headroom in 0..8usize, fork_memory in 1..6u64,
+        units_per_fork in prop::option::weighted(0.3, 1..4usize), highest_number in prop::option::weighted(0.2, 1..4u32),
+        units in prop::collection::vec(any_unit(), 0..90), lane in prop::collection::hash_set(0..90usize, 0..40),
+    ) -> ImaginedSuite {
+        let terms = Terms { fork_memory, units_per_fork, highest_number, ..terms(forks, forks + headroom) };
+        ImaginedSuite { opens_at, terms, units, lane }
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 200, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn every_unit_runs_once_and_all_budgets_hold(
+        cores in prop_oneof![1..4usize, 1..=256usize], memory in 1..200u64, forks in prop_oneof![1..5usize, Just(usize::MAX)],
+        mut suites in prop::collection::vec(any_suite(), 1..4),
+    ) {
+        let mut units = HashMap::new();
+        for suite in &mut suites {
+            for (class, imagined) in suite.units.iter_mut().enumerate() {
+                (imagined.unit.id, imagined.unit.class) = (units.len(), class);
+                units.insert(imagined.unit.id, imagined.unit.clone());
+            }
+        }
+        let trace = simulate(Budget { cores, memory, forks }, &suites);
+
+        prop_assert!(!trace.deadlocked);
+        let mut ran: Vec<usize> = trace.units.iter().map(|span| span.what).collect();
+        ran.sort_unstable();
+        prop_assert_eq!(ran, (0..units.len()).collect::<Vec<_>>());
+        for fork in &trace.forks {
+            let terms = suites[fork.suite].terms;
+            let alive = || alive_at(&trace, fork);
+            prop_assert!(alive().count() <= forks);
+            prop_assert!(alive().filter(|other| other.suite == fork.suite).count() <= terms.ceiling);
+            prop_assert!(alive().count() == 1 || alive().map(|other| suites[other.suite].terms.fork_memory).sum::<u64>() <= memory);
+            prop_assert_eq!(alive().filter(|other| other.what == fork.what).count(), 1);
+            prop_assert!(fork.what <= terms.highest_number.unwrap_or(u32::MAX));
+            prop_assert!(trace.units.iter().filter(|span| span.fork == fork.fork).count() <= terms.units_per_fork.unwrap_or(usize::MAX));
+        }
+        for span in &trace.units {
+            let unit = &units[&span.what];
+            prop_assert!(!unit.own_jvm || trace.units.iter().filter(|other| other.fork == span.fork).count() == 1);
+            prop_assert!(!(unit.alone && unit.own_jvm) || !trace.forks.iter().any(|fork| overlap(span, fork)));
+            for other in trace.units.iter().filter(|other| overlap(span, other)) {
+                let conflicts = |a: &Lock| units[&other.what].locks.iter().any(|b| a.name == b.name && !(a.read_only && b.read_only));
+                prop_assert!(!unit.alone && !unit.locks.iter().any(conflicts));
+            }
+        }
+    }
+
+    #[test]
+    fn known_computing_suites_finish_near_the_bound(cores in 1..=256usize, mut seconds in prop::collection::vec(1.0..20.0f64, 1..300)) {
+        seconds.sort_by(|a, b| b.total_cmp(a));
+        let trace = simulate(budget(cores), &[suite(terms(cores, cores), 0, &seconds, 1.0, true)]);
+
+        let bound = seconds[0].max(seconds.iter().sum::<f64>() / cores as f64);
+        // Longest first is within a third of the best order, which may itself need twice this bound's share.
+        prop_assert!(trace.seconds <= 1.0 + (bound + seconds[cores.min(seconds.len() - 1)]).min(2.0 * bound), "{} for {bound}", trace.seconds);
+    }
+}
+
+#[test]
+fn a_first_run_grows_while_tests_wait_and_not_while_they_compute() {
+    let waiting = simulate(budget(2), &[suite(terms(2, 8), 0, &[10.0; 16], 0.05, false)]);
+    let computing = simulate(budget(2), &[suite(terms(2, 8), 0, &[10.0; 16], 1.0, false)]);
+
+    assert_eq!((waiting.forks.len(), computing.forks.len()), (8, 2));
+    assert!(waiting.seconds < 32.0, "{}", waiting.seconds);
+}
+
+#[test]
+fn a_suite_takes_over_the_cores_that_another_frees() {
+    let suites = [suite(terms(4, 4), 0, &[5.0; 3], 1.0, true), suite(terms(4, 4), 100, &[5.0; 29], 1.0, true)];
+    let trace = simulate(budget(4), &suites);
+
+    assert_eq!(trace.forks.iter().filter(|fork| fork.suite == 1).count(), 4);
+    assert!(trace.seconds < 46.0, "{}", trace.seconds);
+}

@@ -63,7 +63,10 @@ public final class EvenforkPlugin implements Plugin<Object> {
               task.setDescription("Finds out why the class given by -Dtest fails.");
               task.notCompatibleWithConfigurationCache("it starts the forks of other tasks");
               task.usesService(build);
-              project.getTasks().withType(Test.class).forEach(test -> task.dependsOn(test.getInputs().getFiles()));
+              project
+                  .getTasks()
+                  .withType(Test.class)
+                  .forEach(test -> task.dependsOn(test.getInputs().getFiles()));
               task.doLast(new Step(build, GradleBuild.DIAGNOSE + key));
             });
   }
@@ -83,14 +86,17 @@ public final class EvenforkPlugin implements Plugin<Object> {
             GradleBuild.class,
             service -> {
               service.getParameters().getRoot().set(project.getRootDir());
-              service.getParameters().getHistory().set(new File(gradle.getGradleUserHomeDir(), "caches/evenfork"));
+              service
+                  .getParameters()
+                  .getHistory()
+                  .set(new File(gradle.getGradleUserHomeDir(), "caches/evenfork"));
               service.getParameters().getMostForks().set(workersWritten ? workers : null);
             });
   }
 
   /**
-   * Hands a task to the build's service. Another project's class loader may have registered that, so
-   * it is known only by an interface of the JDK. A named class keeps the task cacheable.
+   * Hands a task to the build's service. Another project's class loader may have registered that,
+   * so it is known only by an interface of the JDK. A named class keeps the task cacheable.
    */
   private static final class Step implements Action<Task> {
     private final Provider<? extends BiConsumer<String, Task>> build;

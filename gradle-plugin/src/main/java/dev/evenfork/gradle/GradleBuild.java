@@ -1,6 +1,7 @@
 package dev.evenfork.gradle;
 
 import dev.evenfork.fork.Message;
+import dev.evenfork.fork.Reflect;
 import dev.evenfork.host.BadInput;
 import dev.evenfork.host.Ruling;
 import dev.evenfork.host.Session;
@@ -21,7 +22,8 @@ import org.gradle.api.tasks.testing.Test;
 import org.jspecify.annotations.Nullable;
 
 /** One Gradle build: it takes over each test task just before it starts. */
-public abstract class GradleBuild implements BuildService<GradleBuild.Parameters>, BiConsumer<String, Task>, AutoCloseable {
+public abstract class GradleBuild
+    implements BuildService<GradleBuild.Parameters>, BiConsumer<String, Task>, AutoCloseable {
   static final String BEFORE = "before ";
   static final String AFTER = "after ";
   static final String DIAGNOSE = "diagnose ";
@@ -37,7 +39,9 @@ public abstract class GradleBuild implements BuildService<GradleBuild.Parameters
     Property<Integer> getMostForks();
   }
 
-  /** Carries out a step, which is one of the constants followed by the project's key for history. */
+  /**
+   * Carries out a step, which is one of the constants followed by the project's key for history.
+   */
   @Override
   public void accept(String step, Task task) {
     String key = step.substring(step.indexOf(' ') + 1);
@@ -68,9 +72,16 @@ public abstract class GradleBuild implements BuildService<GradleBuild.Parameters
           (forks, classes) -> {
             // The test-retry plugin asks for further rounds, of the failed tests only.
             boolean filtered = description.isFiltered() || !rounds.runs.isEmpty();
-            SuiteRun run = shared.prepare(suite.as("suite").with("filtered", filtered).withAll("class", classes), forks);
+            SuiteRun run =
+                shared.prepare(
+                    suite.as("suite").with("filtered", filtered).withAll("class", classes), forks);
             forks.onStop(run::cancel);
-            rounds.add(run, run.run());
+            Ruling ruling = run.run();
+            rounds.add(run, ruling);
+            if (!forks.hasReported() && !ruling.errors.isEmpty()) {
+              // Later, Gradle would complain of finding no tests instead.
+              throw Reflect.rethrow(ruling.errors.get(0));
+            }
           });
       return executer;
     } catch (StepAside reason) {
@@ -79,7 +90,9 @@ public abstract class GradleBuild implements BuildService<GradleBuild.Parameters
     }
   }
 
-  /** Runs after Gradle has written its reports, which a failure thrown any earlier would prevent. */
+  /**
+   * Runs after Gradle has written its reports, which a failure thrown any earlier would prevent.
+   */
   private void conclude(Test task) {
     Rounds rounds = unfinished.remove(task);
     if (rounds == null) {
@@ -107,14 +120,18 @@ public abstract class GradleBuild implements BuildService<GradleBuild.Parameters
     }
   }
 
-  /** Drives the test tasks' forks without running the tasks, whose reports and state stay as they are. */
+  /**
+   * Drives the test tasks' forks without running the tasks, whose reports and state stay as they
+   * are.
+   */
   private void diagnose(Task diagnosis, String key) {
     int diagnosed = 0;
     for (Test task : diagnosis.getProject().getTasks().withType(Test.class)) {
       GradleExecuter executer = takeOver(task, key, System.getProperty("test", ""));
       if (executer != null) {
         executer.executeUnreported();
-        diagnosed += unfinished.get(task).rulings.stream().mapToInt(ruling -> ruling.diagnosed).sum();
+        diagnosed +=
+            unfinished.get(task).rulings.stream().mapToInt(ruling -> ruling.diagnosed).sum();
         unfinished.remove(task);
       }
     }
@@ -126,7 +143,12 @@ public abstract class GradleBuild implements BuildService<GradleBuild.Parameters
   private synchronized Session session() throws StepAside {
     if (session == null) {
       Parameters given = getParameters();
-      session = new Session(given.getRoot().get(), given.getHistory().get(), System.getProperties(), given.getMostForks().getOrNull());
+      session =
+          new Session(
+              given.getRoot().get(),
+              given.getHistory().get(),
+              System.getProperties(),
+              given.getMostForks().getOrNull());
     }
     return session;
   }
@@ -156,6 +178,7 @@ public abstract class GradleBuild implements BuildService<GradleBuild.Parameters
     void add(SuiteRun run, Ruling ruling) {
       runs.add(run);
       rulings.add(ruling);
+      // Said now, since failed tests would end the task before its last action.
       ruling.faults.forEach(task.getLogger()::error);
       ruling.failures.forEach(task.getLogger()::error);
     }

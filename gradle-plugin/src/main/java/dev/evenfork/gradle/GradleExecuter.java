@@ -30,14 +30,21 @@ final class GradleExecuter {
     this.forkJar = forkJar;
     try {
       outermost = Reflect.ask(task, "createTestExecuter");
-      boolean retries = outermost.getClass().getName().equals("org.gradle.testretry.internal.executer.RetryTestExecuter");
+      boolean retries =
+          outermost
+              .getClass()
+              .getName()
+              .equals("org.gradle.testretry.internal.executer.RetryTestExecuter");
       stock = retries ? Reflect.get(outermost, "delegate") : outermost;
       if (!stock.getClass().getName().equals(TESTING + "detection.DefaultTestExecuter")) {
         throw new StepAside("another plugin runs the tests, through " + stock.getClass().getName());
       }
       Reflect.require(task.getClass(), "setTestExecuter()", "createTestExecutionSpec()");
       Reflect.require(stock.getClass(), "actorFactory", "workerLeaseService");
-      Reflect.require(processorType(stock.getClass().getClassLoader(), "processors.RestartEveryN"), "factory", "processor");
+      Reflect.require(
+          processorType(stock.getClass().getClassLoader(), "processors.RestartEveryN"),
+          "factory",
+          "processor");
       GradleForks.probe(stock.getClass().getClassLoader());
     } catch (Reflect.Mismatch e) {
       throw new StepAside("this Gradle is unknown to it (" + e.getMessage() + ")");
@@ -68,19 +75,30 @@ final class GradleExecuter {
             return Reflect.forward(actors, method, arguments);
           }
           Collector collector = new Collector(round, Reflect.get(arguments[0], "factory"), run);
-          Object processor = Reflect.proxy(Reflect.field(arguments[0], "processor").getType(), collector);
+          Object processor =
+              Reflect.proxy(Reflect.field(arguments[0], "processor").getType(), collector);
           // Gradle sends "stop now" this way, past the actor.
           Reflect.set(arguments[0], "processor", processor);
-          return Reflect.proxy(method.getReturnType(), (actorMethod, unused) -> actorMethod.getName().equals("getProxy") ? processor : null);
+          return Reflect.proxy(
+              method.getReturnType(),
+              (actorMethod, unused) -> actorMethod.getName().equals("getProxy") ? processor : null);
         };
-    Reflect.set(stock, "actorFactory", Reflect.proxy(Reflect.field(stock, "actorFactory").getType(), intercept));
+    Reflect.set(
+        stock,
+        "actorFactory",
+        Reflect.proxy(Reflect.field(stock, "actorFactory").getType(), intercept));
     Reflect.call(task, "setTestExecuter", outermost);
   }
 
   /** Executes outside the task's own action, with nobody listening for results. */
   void executeUnreported() {
-    Class<?> results = Reflect.type(stock.getClass().getClassLoader(), TESTING + "TestResultProcessor");
-    Reflect.call(stock, "execute", Reflect.ask(task, "createTestExecutionSpec"), Reflect.proxy(results, (method, arguments) -> null));
+    Class<?> results =
+        Reflect.type(stock.getClass().getClassLoader(), TESTING + "TestResultProcessor");
+    Reflect.call(
+        stock,
+        "execute",
+        Reflect.ask(task, "createTestExecutionSpec"),
+        Reflect.proxy(results, (method, arguments) -> null));
     Reflect.call(task, "setTestExecuter", (Object) null);
   }
 
@@ -126,7 +144,13 @@ final class GradleExecuter {
       Method process = Objects.requireNonNull(shared.process);
       Object seed = Objects.requireNonNull(shared.seed);
       GradleResults results = new GradleResults(Objects.requireNonNull(shared.results));
-      GradleForks forks = new GradleForks(forkFactory, fork -> Reflect.forward(fork, process, seed), results, forkJar, task.getLogger());
+      GradleForks forks =
+          new GradleForks(
+              forkFactory,
+              fork -> Reflect.forward(fork, process, seed),
+              results,
+              forkJar,
+              task.getLogger());
       shared.forks = forks;
       try (WorkerLease unused = new WorkerLease(Reflect.get(stock, "workerLeaseService"))) {
         run.accept(forks, shared.classes);

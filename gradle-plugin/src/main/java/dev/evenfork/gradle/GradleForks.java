@@ -27,7 +27,12 @@ final class GradleForks implements Tool {
   /**
    * @param handSeed gives a fork a class, which is what makes Gradle start its JVM
    */
-  GradleForks(Object factory, Consumer<Object> handSeed, GradleResults results, Path forkJar, Logger logger) {
+  GradleForks(
+      Object factory,
+      Consumer<Object> handSeed,
+      GradleResults results,
+      Path forkJar,
+      Logger logger) {
     this.factory = factory;
     this.handSeed = handSeed;
     this.results = results;
@@ -37,10 +42,19 @@ final class GradleForks implements Tool {
 
   static void probe(ClassLoader loader) {
     Class<?> fork = GradleExecuter.processorType(loader, "worker.Forking");
-    Reflect.require(fork, "processorFactory", "buildConfigAction", "workerThreadRegistry", "resultProcessor");
-    Class<?> builder = Reflect.type(loader, "org.gradle.process.internal.worker.DefaultWorkerProcessBuilder");
-    Reflect.require(builder, "implementationClassPath", "setImplementationClasspath()", "getJavaCommand()");
-    Reflect.require(Reflect.type(loader, "org.gradle.api.internal.tasks.DefaultTaskOutputs"), "doNotStoreInCache()");
+    Reflect.require(
+        fork, "processorFactory", "buildConfigAction", "workerThreadRegistry", "resultProcessor");
+    Class<?> builder =
+        Reflect.type(loader, "org.gradle.process.internal.worker.DefaultWorkerProcessBuilder");
+    Reflect.require(
+        builder, "implementationClassPath", "setImplementationClasspath()", "getJavaCommand()");
+    Reflect.require(
+        Reflect.type(loader, "org.gradle.api.internal.tasks.DefaultTaskOutputs"),
+        "doNotStoreInCache()");
+  }
+
+  boolean hasReported() {
+    return results.hasReported();
   }
 
   void onStop(Runnable action) {
@@ -56,13 +70,22 @@ final class GradleForks implements Tool {
   public Fork fork(int number, String ticket, List<String> jvmArgs, Gate gate) {
     Object fork = Reflect.ask(factory, "create");
     Class<?> factoryType = Reflect.field(fork, "processorFactory").getType();
-    PullingFactory pulling = new PullingFactory((Serializable) Reflect.get(fork, "processorFactory"), ticket);
-    Reflect.set(fork, "processorFactory", Proxy.newProxyInstance(factoryType.getClassLoader(), new Class<?>[] {factoryType}, pulling));
+    PullingFactory pulling =
+        new PullingFactory((Serializable) Reflect.get(fork, "processorFactory"), ticket);
+    Reflect.set(
+        fork,
+        "processorFactory",
+        Proxy.newProxyInstance(
+            factoryType.getClassLoader(), new Class<?>[] {factoryType}, pulling));
     Object stockSetUp = Reflect.get(fork, "buildConfigAction");
     Action<Object> setUp = builder -> configure(builder, stockSetUp, jvmArgs);
     Reflect.set(fork, "buildConfigAction", setUp);
-    Reflect.Handler noLease = (method, arguments) -> Reflect.proxy(method.getReturnType(), (finish, unused) -> null);
-    Reflect.set(fork, "workerThreadRegistry", Reflect.proxy(Reflect.field(fork, "workerThreadRegistry").getType(), noLease));
+    Reflect.Handler noLease =
+        (method, arguments) -> Reflect.proxy(method.getReturnType(), (finish, unused) -> null);
+    Reflect.set(
+        fork,
+        "workerThreadRegistry",
+        Reflect.proxy(Reflect.field(fork, "workerThreadRegistry").getType(), noLease));
     Object listener = results.behind(gate, Reflect.field(fork, "resultProcessor").getType());
     return new Fork() {
       @Override
@@ -84,7 +107,8 @@ final class GradleForks implements Tool {
   private void configure(Object builder, Object stockSetUp, List<String> jvmArgs) {
     ((Action<Object>) stockSetUp).execute(builder);
     // The worker's own class path, which the tests do not see.
-    List<Object> classPath = new ArrayList<>((List<?>) Reflect.get(builder, "implementationClassPath"));
+    List<Object> classPath =
+        new ArrayList<>((List<?>) Reflect.get(builder, "implementationClassPath"));
     try {
       classPath.add(forkJar.toUri().toURL());
     } catch (MalformedURLException e) {

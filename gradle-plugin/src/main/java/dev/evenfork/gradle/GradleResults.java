@@ -19,12 +19,18 @@ final class GradleResults implements AutoCloseable {
     this.processor = processor;
   }
 
+  boolean hasReported() {
+    return !reported.isEmpty();
+  }
+
   /** A result processor for one fork. */
   Object behind(Gate gate, Class<?> processorType) {
     return Reflect.proxy(processorType, new Worker(gate));
   }
 
-  /** Gradle refuses a class's events once its worker has completed, so the workers complete last. */
+  /**
+   * Gradle refuses a class's events once its worker has completed, so the workers complete last.
+   */
   @Override
   public void close() {
     reported.forEach(Worker::complete);
@@ -81,7 +87,8 @@ final class GradleResults implements AutoCloseable {
       Object event = completion;
       if (event == null) {
         // The JVM died before it could say so.
-        Class<?> type = Reflect.type(Gate.class.getClassLoader(), GradleExecuter.TESTING + "TestCompleteEvent");
+        Class<?> type =
+            Reflect.type(Gate.class.getClassLoader(), GradleExecuter.TESTING + "TestCompleteEvent");
         event = Reflect.create(type, System.currentTimeMillis());
       }
       Reflect.call(processor, "completed", id, event);

@@ -23,7 +23,8 @@ import org.gradle.util.GradleVersion;
 final class TestTask {
   private static final Pattern KNOWN_VERSIONS = Pattern.compile("[89]\\..*");
   private static final Pattern INTEGRATION =
-      Pattern.compile("(?i:.*(integ|functional|acceptance|e2e|endToEnd|smoke|system).*|(it|int)(Tests?)?)|.*[a-z](IT|It|Int)(Tests?)?");
+      Pattern.compile(
+          "(?i:.*(integ|functional|acceptance|e2e|endToEnd|smoke|system).*|(it|int)(Tests?)?)|.*[a-z](IT|It|Int)(Tests?)?");
 
   /** The heap that Gradle gives a worker unless the task says otherwise. */
   private static final String DEFAULT_HEAP = "-Xmx512m";
@@ -47,10 +48,13 @@ final class TestTask {
     if (task.getDebug()) {
       throw new StepAside("a debugger attaches to the test JVM");
     }
-    if (has("getDryRun") && Boolean.TRUE.equals(((Provider<?>) Reflect.ask(task, "getDryRun")).getOrNull())) {
+    if (has("getDryRun")
+        && Boolean.TRUE.equals(((Provider<?>) Reflect.ask(task, "getDryRun")).getOrNull())) {
       throw new StepAside("this is a dry run");
     }
-    if (has("getTestDefinitionDirs") && ((FileCollection) Reflect.ask(task, "getTestDefinitionDirs")).getFiles().stream().anyMatch(File::exists)) {
+    if (has("getTestDefinitionDirs")
+        && ((FileCollection) Reflect.ask(task, "getTestDefinitionDirs"))
+            .getFiles().stream().anyMatch(File::exists)) {
       throw new StepAside("the task has tests that are not classes");
     }
     if (options instanceof TestNGOptions) {
@@ -66,18 +70,23 @@ final class TestTask {
   }
 
   boolean isFiltered() {
-    return !((Collection<?>) Reflect.ask(task.getFilter(), "getCommandLineIncludePatterns")).isEmpty();
+    return !((Collection<?>) Reflect.ask(task.getFilter(), "getCommandLineIncludePatterns"))
+        .isEmpty();
   }
 
   Message describe(String projectKey) {
     boolean isTestNg = options instanceof TestNGOptions;
-    String parallel = isTestNg ? Objects.toString(((TestNGOptions) options).getParallel(), "none") : "none";
+    String parallel =
+        isTestNg ? Objects.toString(((TestNGOptions) options).getParallel(), "none") : "none";
     boolean forksWritten =
-        task.getMaxParallelForks() > 1 || (Reflect.has(task.getClass(), FORKS_WRITTEN) && (Boolean) Reflect.get(task, FORKS_WRITTEN));
+        task.getMaxParallelForks() > 1
+            || (Reflect.has(task.getClass(), FORKS_WRITTEN)
+                && (Boolean) Reflect.get(task, FORKS_WRITTEN));
     return new Message("suite")
         .with("tool", "gradle")
         .with("name", task.getPath())
-        .with("key", (projectKey + " " + task.getPath() + " " + String.join(" ", selection())).trim())
+        .with(
+            "key", (projectKey + " " + task.getPath() + " " + String.join(" ", selection())).trim())
         .with("stock-command", "gradle " + task.getPath())
         .with("jvm-args", DEFAULT_HEAP)
         .withAll("jvm-args", task.getAllJvmArgs())
@@ -99,7 +108,8 @@ final class TestTask {
   private FileCollection testFolders() {
     List<String> sourceSets = new ArrayList<>();
     task.getTestClassesDirs().forEach(folder -> sourceSets.add(folder.getName()));
-    return task.getTestClassesDirs().plus(task.getClasspath().filter(entry -> sourceSets.contains(entry.getName())));
+    return task.getTestClassesDirs()
+        .plus(task.getClasspath().filter(entry -> sourceSets.contains(entry.getName())));
   }
 
   /** Other tags or filters make another suite, whose classes take other times. */

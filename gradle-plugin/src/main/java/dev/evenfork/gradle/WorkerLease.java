@@ -5,7 +5,8 @@ import java.util.concurrent.CompletableFuture;
 
 /**
  * One of Gradle's worker leases, held while a suite runs, as stock's single fork would hold one.
- * Without it Gradle would start every test task at once. The forks take none: the core counts those.
+ * Without it Gradle would start every test task at once. The forks take none: the core counts
+ * those.
  */
 final class WorkerLease implements AutoCloseable {
   private final CompletableFuture<Boolean> released = new CompletableFuture<>();

@@ -25,7 +25,10 @@ import org.apache.maven.project.ProjectDependenciesResolver;
 import org.codehaus.plexus.util.xml.Xpp3Dom;
 import org.eclipse.aether.graph.DependencyNode;
 
-/** Raises the Surefire 2 that Maven 3.8 binds when the POM names no version, where the same tests would run. */
+/**
+ * Raises the Surefire 2 that Maven 3.8 binds when the POM names no version, where the same tests
+ * would run.
+ */
 final class DefaultSurefire {
   private static final String VERSION = "3.5.4";
   private static final String SUREFIRE = "org.apache.maven.plugins:maven-surefire-plugin";
@@ -33,11 +36,22 @@ final class DefaultSurefire {
   /** Parameters that mean the same in both versions. */
   private static final List<String> STEADY_PARAMETERS =
       Arrays.asList(
-          "argLine", "includes", "excludes", "systemPropertyVariables", "environmentVariables", "skip", "skipTests",
-          "testFailureIgnore", "redirectTestOutputToFile", "trimStackTrace", "workingDirectory", "runOrder");
+          "argLine",
+          "includes",
+          "excludes",
+          "systemPropertyVariables",
+          "environmentVariables",
+          "skip",
+          "skipTests",
+          "testFailureIgnore",
+          "redirectTestOutputToFile",
+          "trimStackTrace",
+          "workingDirectory",
+          "runOrder");
 
   /** Surefire 3 also runs classes named *Tests, and it would put a module on the module path. */
-  private static final Pattern TREATED_DIFFERENTLY = Pattern.compile(".*Tests\\.(java|kt|groovy|scala|class)|module-info\\.java");
+  private static final Pattern TREATED_DIFFERENTLY =
+      Pattern.compile(".*Tests\\.(java|kt|groovy|scala|class)|module-info\\.java");
 
   private final MavenSession maven;
   private final ProjectDependenciesResolver resolver;
@@ -48,7 +62,10 @@ final class DefaultSurefire {
   }
 
   void raiseWhereSafe() {
-    List<MavenProject> projects = maven.getProjects().stream().filter(this::hasUnnamedOldVersion).collect(Collectors.toList());
+    List<MavenProject> projects =
+        maven.getProjects().stream()
+            .filter(this::hasUnnamedOldVersion)
+            .collect(Collectors.toList());
     if (projects.isEmpty() || !isAvailable()) {
       return;
     }
@@ -75,18 +92,26 @@ final class DefaultSurefire {
       return false;
     }
     InputLocation origin = plugin.getLocation("version");
-    boolean isUnnamed = origin != null && String.valueOf(origin.getSource().getModelId()).endsWith("default-lifecycle-bindings");
+    boolean isUnnamed =
+        origin != null
+            && String.valueOf(origin.getSource().getModelId())
+                .endsWith("default-lifecycle-bindings");
     return isUnnamed && plugin.getVersion().startsWith("2.");
   }
 
   private boolean isAvailable() {
-    File provider = new File(maven.getLocalRepository().getBasedir(), "org/apache/maven/surefire/surefire-booter/" + VERSION);
+    File provider =
+        new File(
+            maven.getLocalRepository().getBasedir(),
+            "org/apache/maven/surefire/surefire-booter/" + VERSION);
     return !maven.isOffline() || provider.isDirectory();
   }
 
   private boolean isAdmitted(Session session, MavenProject project) {
     try {
-      session.admit(new Message("suite").withPairs("setting", Session.settingsIn(MavenBuild.properties(maven, project))));
+      session.admit(
+          new Message("suite")
+              .withPairs("setting", Session.settingsIn(MavenBuild.properties(maven, project))));
       return true;
     } catch (StepAside e) {
       return false;
@@ -103,7 +128,9 @@ final class DefaultSurefire {
             .filter(Xpp3Dom.class::isInstance)
             .flatMap(configuration -> Arrays.stream(((Xpp3Dom) configuration).getChildren()))
             .allMatch(parameter -> STEADY_PARAMETERS.contains(parameter.getName()));
-    if (!isSteady || !plugin.getDependencies().isEmpty() || MavenBuild.properties(maven, project).containsKey("forkMode")) {
+    if (!isSteady
+        || !plugin.getDependencies().isEmpty()
+        || MavenBuild.properties(maven, project).containsKey("forkMode")) {
       return false;
     }
     try {
@@ -120,7 +147,8 @@ final class DefaultSurefire {
     for (String root : roots) {
       Path folder = new File(root).toPath();
       try (Stream<Path> files = Files.isDirectory(folder) ? Files.walk(folder) : Stream.empty()) {
-        if (files.anyMatch(file -> TREATED_DIFFERENTLY.matcher(String.valueOf(file.getFileName())).matches())) {
+        if (files.anyMatch(
+            file -> TREATED_DIFFERENTLY.matcher(String.valueOf(file.getFileName())).matches())) {
           return true;
         }
       }
@@ -130,13 +158,16 @@ final class DefaultSurefire {
 
   /** Surefire 2.12 ignores JUnit 5 tests, which the new version would start to run. */
   private boolean usesOnlyOldFrameworks(MavenProject project) throws DependencyResolutionException {
-    DependencyResolutionRequest request = new DefaultDependencyResolutionRequest(project, maven.getRepositorySession());
+    DependencyResolutionRequest request =
+        new DefaultDependencyResolutionRequest(project, maven.getRepositorySession());
     // The graph is enough, and sibling modules have no jars yet.
     request.setResolutionFilter((node, parents) -> false);
     List<String> artifacts = new ArrayList<>();
     collect(resolver.resolve(request).getDependencyGraph(), artifacts);
     return artifacts.stream().noneMatch(artifact -> artifact.startsWith("org.junit."))
-        && artifacts.stream().anyMatch(artifact -> artifact.matches("junit:junit:jar:4\\..*|org\\.testng:testng:.*"));
+        && artifacts.stream()
+            .anyMatch(
+                artifact -> artifact.matches("junit:junit:jar:4\\..*|org\\.testng:testng:.*"));
   }
 
   private static void collect(DependencyNode node, List<String> artifacts) {

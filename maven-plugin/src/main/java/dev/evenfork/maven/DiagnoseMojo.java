@@ -21,7 +21,8 @@ public final class DiagnoseMojo extends AbstractMojo {
   private MavenSession session;
 
   static boolean isAsked(MavenSession session) {
-    return session.getGoals().stream().anyMatch(goal -> goal.contains("evenfork") && goal.endsWith(":diagnose"));
+    return session.getGoals().stream()
+        .anyMatch(goal -> goal.contains("evenfork") && goal.endsWith(":diagnose"));
   }
 
   @Override

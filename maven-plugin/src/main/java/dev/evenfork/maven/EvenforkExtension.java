@@ -18,7 +18,8 @@ import org.jspecify.annotations.Nullable;
 /** What {@code <extensions>true</extensions>} switches on. */
 @Named("evenfork")
 @Singleton
-public final class EvenforkExtension extends AbstractMavenLifecycleParticipant implements MojoExecutionListener {
+public final class EvenforkExtension extends AbstractMavenLifecycleParticipant
+    implements MojoExecutionListener {
   private static final String BUILD_KEY = "dev.evenfork.build";
 
   private final ProjectDependenciesResolver resolver;

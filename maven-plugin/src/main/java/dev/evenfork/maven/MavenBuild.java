@@ -43,8 +43,13 @@ final class MavenBuild implements MojoExecutionListener, Closeable, IntSupplier 
 
   /** The folder of the topmost POM on disk, also when Maven was started in one of its modules. */
   private static MavenProject root(MavenSession maven) {
-    MavenProject root = maven.getTopLevelProject() != null ? maven.getTopLevelProject() : maven.getProjects().get(0);
-    while (root.getParent() != null && root.getParent().getFile() != null && !new File(root.getBasedir(), "evenfork.toml").exists()) {
+    MavenProject root =
+        maven.getTopLevelProject() != null
+            ? maven.getTopLevelProject()
+            : maven.getProjects().get(0);
+    while (root.getParent() != null
+        && root.getParent().getFile() != null
+        && !new File(root.getBasedir(), "evenfork.toml").exists()) {
       root = root.getParent();
     }
     return root;
@@ -85,7 +90,10 @@ final class MavenBuild implements MojoExecutionListener, Closeable, IntSupplier 
         diagnoses,
         forks -> {
           forks.useProviderFrom(shared.forkJar());
-          SuiteRun run = shared.prepare(suite.withAll("class", forks.candidates()).with("testng", forks.isTestNg()), forks);
+          SuiteRun run =
+              shared.prepare(
+                  suite.withAll("class", forks.candidates()).with("testng", forks.isTestNg()),
+                  forks);
           Ruling ruling = run.run();
           forks.closeReports();
           run.markFlakes(forks.reportsFolder());

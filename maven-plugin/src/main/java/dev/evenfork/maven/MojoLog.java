@@ -25,7 +25,10 @@ final class MojoLog implements Reflect.Handler {
     stock = Reflect.get(mojo, "logger");
     Object logger = Reflect.proxy(Reflect.field(mojo, "logger").getType(), this);
     Reflect.set(mojo, "logger", logger);
-    Reflect.set(mojo, "consoleLogger", Reflect.create(Reflect.field(mojo, "consoleLogger").getType(), logger));
+    Reflect.set(
+        mojo,
+        "consoleLogger",
+        Reflect.create(Reflect.field(mojo, "consoleLogger").getType(), logger));
   }
 
   @Override

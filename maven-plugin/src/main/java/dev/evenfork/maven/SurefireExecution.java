@@ -25,9 +25,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads the user's configuration of one Surefire or Failsafe execution, and changes nothing. */
 final class SurefireExecution {
-  private static final Pattern KNOWN_VERSIONS = Pattern.compile("3\\.[0-6]\\.\\d+|3\\.0\\.0-M[7-9]");
+  private static final Pattern KNOWN_VERSIONS =
+      Pattern.compile("3\\.[0-6]\\.\\d+|3\\.0\\.0-M[7-9]");
   private static final Pattern FORK_NUMBER = Pattern.compile("surefire\\.(fork|thread)Number");
-  private static final String PROVIDER_SERVICE = "META-INF/services/org.apache.maven.surefire.api.provider.SurefireProvider";
+  private static final String PROVIDER_SERVICE =
+      "META-INF/services/org.apache.maven.surefire.api.provider.SurefireProvider";
 
   private final MavenSession maven;
   private final MavenProject project;
@@ -44,7 +46,8 @@ final class SurefireExecution {
   }
 
   static boolean runsTests(MojoExecution execution) {
-    String goal = execution.getGroupId() + ":" + execution.getArtifactId() + ":" + execution.getGoal();
+    String goal =
+        execution.getGroupId() + ":" + execution.getArtifactId() + ":" + execution.getGoal();
     return goal.equals("org.apache.maven.plugins:maven-surefire-plugin:test")
         || goal.equals("org.apache.maven.plugins:maven-failsafe-plugin:integration-test");
   }
@@ -52,7 +55,8 @@ final class SurefireExecution {
   String name() {
     String id = execution.getExecutionId();
     boolean isUsual = id.equals("default") || id.startsWith("default-");
-    return project.getArtifactId() + (isUsual && !isFailsafe() ? "" : " (" + (isUsual ? execution.getGoal() : id) + ")");
+    return project.getArtifactId()
+        + (isUsual && !isFailsafe() ? "" : " (" + (isUsual ? execution.getGoal() : id) + ")");
   }
 
   private boolean isFailsafe() {
@@ -61,7 +65,8 @@ final class SurefireExecution {
 
   boolean hasWork() throws StepAside {
     try {
-      return !(Boolean) Reflect.ask(mojo, "isSkipExecution") && (testFolder().exists() || hasAny("getDependenciesToScan"));
+      return !(Boolean) Reflect.ask(mojo, "isSkipExecution")
+          && (testFolder().exists() || hasAny("getDependenciesToScan"));
     } catch (Reflect.Mismatch e) {
       throw unknown(e);
     }
@@ -70,7 +75,11 @@ final class SurefireExecution {
   /** Checks all that we will reach for, before anything is changed. */
   SurefireMojo probe() throws StepAside {
     if (!KNOWN_VERSIONS.matcher(execution.getVersion()).matches()) {
-      throw new StepAside("it needs " + execution.getArtifactId() + " 3.0 to 3.6, and this is " + execution.getVersion());
+      throw new StepAside(
+          "it needs "
+              + execution.getArtifactId()
+              + " 3.0 to 3.6, and this is "
+              + execution.getVersion());
     }
     try {
       SurefireMojo probed = new SurefireMojo(mojo);
@@ -83,7 +92,8 @@ final class SurefireExecution {
       if (hasAny("getSuiteXmlFiles") && text("getTest").isEmpty()) {
         throw new StepAside("a suite XML file chooses the tests");
       }
-      if (Collections.list(mojo.getClass().getClassLoader().getResources(PROVIDER_SERVICE)).size() > 1) {
+      if (Collections.list(mojo.getClass().getClassLoader().getResources(PROVIDER_SERVICE)).size()
+          > 1) {
         throw new StepAside("several providers are configured");
       }
       return probed;
@@ -95,12 +105,14 @@ final class SurefireExecution {
   }
 
   private StepAside unknown(Reflect.Mismatch cause) {
-    return new StepAside("this " + execution.getArtifactId() + " is unknown to it (" + cause.getMessage() + ")");
+    return new StepAside(
+        "this " + execution.getArtifactId() + " is unknown to it (" + cause.getMessage() + ")");
   }
 
   Message describe() {
     String patient = DiagnoseMojo.isAsked(maven) ? properties.getProperty("test", "") : null;
-    boolean usesNumbers = FORK_NUMBER.matcher(execution.getConfiguration() + " " + properties.values()).find();
+    boolean usesNumbers =
+        FORK_NUMBER.matcher(execution.getConfiguration() + " " + properties.values()).find();
     String parallel = text("getParallel");
     Message suite =
         new Message("suite")
@@ -113,7 +125,9 @@ final class SurefireExecution {
             .with("jvm-args", argLine())
             .with("stock-forks", stockForks())
             .with("stock-forks-written", isWritten("forkCount"))
-            .with("highest-fork-number", usesNumbers ? stockForks() * maven.getRequest().getDegreeOfConcurrency() : null)
+            .with(
+                "highest-fork-number",
+                usesNumbers ? stockForks() * maven.getRequest().getDegreeOfConcurrency() : null)
             .with("classes-per-fork", (Boolean) Reflect.ask(mojo, "isReuseForks") ? 0 : 1)
             .with("integration", isFailsafe())
             .with("threads", !parallel.isEmpty() && !parallel.equals("none"))
@@ -124,10 +138,14 @@ final class SurefireExecution {
             .withPairs("setting", Session.settingsIn(properties))
             .withPairs("property", configurationParameters())
             .withPairs("property", maven.getUserProperties());
-    for (String getter : Arrays.asList("getSystemPropertyVariables", "getSystemProperties", "getEnvironmentVariables")) {
+    for (String getter :
+        Arrays.asList(
+            "getSystemPropertyVariables", "getSystemProperties", "getEnvironmentVariables")) {
       suite.withPairs("property", map(getter));
     }
-    suite.with("class-path", testFolder()).with("class-path", project.getBuild().getOutputDirectory());
+    suite
+        .with("class-path", testFolder())
+        .with("class-path", project.getBuild().getOutputDirectory());
     for (Artifact artifact : project.getArtifacts()) {
       suite.with("class-path", artifact.getFile());
     }
@@ -138,13 +156,22 @@ final class SurefireExecution {
   private String key() {
     String id = execution.getExecutionId().startsWith("default") ? "" : execution.getExecutionId();
     return String.join(
-            " ", project.getGroupId(), project.getArtifactId(), execution.getGoal(), id, text("getGroups"), text("getExcludedGroups"))
+            " ",
+            project.getGroupId(),
+            project.getArtifactId(),
+            execution.getGoal(),
+            id,
+            text("getGroups"),
+            text("getExcludedGroups"))
         .trim();
   }
 
   private String stockCommand() {
     boolean isModule = maven.getProjects().size() > 1;
-    return "mvn test" + (isModule ? " -pl :" + project.getArtifactId() + " -am -Dsurefire.failIfNoSpecifiedTests=false" : "");
+    return "mvn test"
+        + (isModule
+            ? " -pl :" + project.getArtifactId() + " -am -Dsurefire.failIfNoSpecifiedTests=false"
+            : "");
   }
 
   /** With its {@code @{...}} resolved, as Surefire will do later. */
@@ -159,13 +186,16 @@ final class SurefireExecution {
   private boolean isWritten(String parameter) {
     Xpp3Dom given = execution.getConfiguration().getChild(parameter);
     String value = given == null ? null : given.getValue();
-    return value != null && (!value.equals("${" + parameter + "}") || properties.containsKey(parameter));
+    return value != null
+        && (!value.equals("${" + parameter + "}") || properties.containsKey(parameter));
   }
 
   private Properties configurationParameters() {
     Properties parameters = new Properties();
     try {
-      parameters.load(new StringReader(Objects.toString(map("getProperties").get("configurationParameters"), "")));
+      parameters.load(
+          new StringReader(
+              Objects.toString(map("getProperties").get("configurationParameters"), "")));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
@@ -182,7 +212,9 @@ final class SurefireExecution {
 
   private boolean hasAny(String getter) {
     Object values = optional(getter);
-    return values instanceof List ? !((List<?>) values).isEmpty() : values != null && ((Object[]) values).length > 0;
+    return values instanceof List
+        ? !((List<?>) values).isEmpty()
+        : values != null && ((Object[]) values).length > 0;
   }
 
   private Map<?, ?> map(String getter) {

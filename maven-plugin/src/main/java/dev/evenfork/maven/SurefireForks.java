@@ -24,8 +24,10 @@ import org.jspecify.annotations.Nullable;
 /** Starts forks through Surefire's own fork starter, so that they are exactly its forks. */
 final class SurefireForks implements Tool {
   private static final String CLIENT = "org.apache.maven.plugin.surefire.booterclient.";
-  private static final String COMMANDS = CLIENT + "lazytestprovider.TestLessInputStream$TestLessInputStreamBuilder";
-  private static final String REPORTERS = "org.apache.maven.plugin.surefire.report.DefaultReporterFactory";
+  private static final String COMMANDS =
+      CLIENT + "lazytestprovider.TestLessInputStream$TestLessInputStreamBuilder";
+  private static final String REPORTERS =
+      "org.apache.maven.plugin.surefire.report.DefaultReporterFactory";
   private static final String BOOTER = "org.apache.maven.surefire.booter.";
   private static final String SCANNED_CLASS = "tc.";
   private static final List<String> KNOWN_PROVIDERS =
@@ -44,31 +46,45 @@ final class SurefireForks implements Tool {
 
   static void probe(ClassLoader loader) {
     Class<?> starter = Reflect.type(loader, CLIENT + "ForkStarter");
-    Reflect.require(starter, "startupConfiguration", "providerConfiguration", "forkConfiguration", "log");
-    Reflect.require(starter, "startupReportConfiguration", "defaultReporterFactories", "fork()", "triggerPingTimerForShutdown()");
+    Reflect.require(
+        starter, "startupConfiguration", "providerConfiguration", "forkConfiguration", "log");
+    Reflect.require(
+        starter,
+        "startupReportConfiguration",
+        "defaultReporterFactories",
+        "fork()",
+        "triggerPingTimerForShutdown()");
     Reflect.require(Reflect.type(loader, CLIENT + "ForkStarter$ForkedNodeArg"), "this$0");
-    Reflect.require(Reflect.type(loader, CLIENT + "DefaultForkConfiguration"), "argLine", "modelProperties");
+    Reflect.require(
+        Reflect.type(loader, CLIENT + "DefaultForkConfiguration"), "argLine", "modelProperties");
     Reflect.require(Reflect.type(loader, CLIENT + "output.ForkClient"), "testSetReporter");
     Reflect.require(Reflect.type(loader, COMMANDS), "build()", "getImmediateCommands()");
-    Reflect.require(Reflect.type(loader, REPORTERS), "createTestReportListener()", "getGlobalRunStatistics()");
+    Reflect.require(
+        Reflect.type(loader, REPORTERS), "createTestReportListener()", "getGlobalRunStatistics()");
     Reflect.require(Reflect.type(loader, BOOTER + "StartupConfiguration"), "providerClassName");
-    Reflect.require(Reflect.type(loader, BOOTER + "AbstractPathConfiguration"), "surefireClasspathUrls");
+    Reflect.require(
+        Reflect.type(loader, BOOTER + "AbstractPathConfiguration"), "surefireClasspathUrls");
     SurefireReports.probe(loader);
   }
 
   @SuppressWarnings("unchecked")
-  SurefireForks(Object starter, Object mojo, Object node, @Nullable Object reusesForks) throws StepAside {
+  SurefireForks(Object starter, Object mojo, Object node, @Nullable Object reusesForks)
+      throws StepAside {
     this.starter = starter;
     this.node = node;
     loader = starter.getClass().getClassLoader();
-    provider = (String) Reflect.get(Reflect.get(starter, "startupConfiguration"), "providerClassName");
+    provider =
+        (String) Reflect.get(Reflect.get(starter, "startupConfiguration"), "providerClassName");
     if (!KNOWN_PROVIDERS.contains(provider)) {
       throw new StepAside("it does not know the provider " + provider);
     }
     systemProperties = Reflect.ask(mojo, "setupProperties");
-    providerProperties.putAll((Map<String, String>) Reflect.ask(Reflect.get(starter, "providerConfiguration"), "getProviderProperties"));
+    providerProperties.putAll(
+        (Map<String, String>)
+            Reflect.ask(Reflect.get(starter, "providerConfiguration"), "getProviderProperties"));
     while (providerProperties.containsKey(SCANNED_CLASS + candidates.size())) {
-      candidates.add(Objects.requireNonNull(providerProperties.remove(SCANNED_CLASS + candidates.size())));
+      candidates.add(
+          Objects.requireNonNull(providerProperties.remove(SCANNED_CLASS + candidates.size())));
     }
     if ("random".equals(Reflect.call(mojo, "getRunOrder"))) {
       Long seed = (Long) Reflect.call(mojo, "getRunOrderRandomSeed");
@@ -90,7 +106,10 @@ final class SurefireForks implements Tool {
   }
 
   File reportsFolder() {
-    return new File(Reflect.ask(reporters, "getReportsDirectory").toString().replace("${surefire.forkNumber}", "1"));
+    return new File(
+        Reflect.ask(reporters, "getReportsDirectory")
+            .toString()
+            .replace("${surefire.forkNumber}", "1"));
   }
 
   void closeReports() {
@@ -107,20 +126,41 @@ final class SurefireForks implements Tool {
     Reflect.set(startup, "providerClassName", Providers.EVENFORK);
     Object paths = Reflect.ask(startup, "getClasspathConfiguration");
     Object classPath = Reflect.get(paths, "surefireClasspathUrls");
-    Reflect.set(paths, "surefireClasspathUrls", Reflect.ask(classPath, "addClassPathElementUrl", jar.toString()));
+    Reflect.set(
+        paths,
+        "surefireClasspathUrls",
+        Reflect.ask(classPath, "addClassPathElementUrl", jar.toString()));
 
-    // Surefire fills in @{...} on the thread that starts a fork, which gives each fork its own arguments.
+    // Surefire fills in @{...} on the thread that starts a fork, which gives each fork its own
+    // arguments.
     Object forks = Reflect.get(starter, "forkConfiguration");
-    Reflect.set(forks, "argLine", "@{" + LateProperties.KEY + "} " + Objects.toString(Reflect.getOrNull(forks, "argLine"), ""));
-    Reflect.set(forks, "modelProperties", new LateProperties((Properties) Reflect.get(forks, "modelProperties"), ownArguments));
+    Reflect.set(
+        forks,
+        "argLine",
+        "@{"
+            + LateProperties.KEY
+            + "} "
+            + Objects.toString(Reflect.getOrNull(forks, "argLine"), ""));
+    Reflect.set(
+        forks,
+        "modelProperties",
+        new LateProperties((Properties) Reflect.get(forks, "modelProperties"), ownArguments));
   }
 
   @Override
   public Fork fork(int number, String ticket, List<String> jvmArgs, Gate gate) {
     Object commands = Reflect.create(Reflect.type(loader, COMMANDS));
     Object stream = Reflect.ask(commands, "build");
-    Object client = Reflect.create(Reflect.type(loader, CLIENT + "output.ForkClient"), newReporters(number), stream, number);
-    Reflect.set(client, "testSetReporter", reports.behind(gate, Reflect.field(client, "testSetReporter").getType()));
+    Object client =
+        Reflect.create(
+            Reflect.type(loader, CLIENT + "output.ForkClient"),
+            newReporters(number),
+            stream,
+            number);
+    Reflect.set(
+        client,
+        "testSetReporter",
+        reports.behind(gate, Reflect.field(client, "testSetReporter").getType()));
     Map<String, String> properties = new HashMap<>(providerProperties);
     properties.put(Providers.TICKET_PROPERTY, ticket);
     properties.put(Providers.STOCK_PROPERTY, provider);
@@ -128,10 +168,22 @@ final class SurefireForks implements Tool {
     return new Fork() {
       @Override
       public boolean run() {
-        ownArguments.set(jvmArgs.stream().map(SurefireForks::quoted).collect(Collectors.joining(" ")));
+        ownArguments.set(
+            jvmArgs.stream().map(SurefireForks::quoted).collect(Collectors.joining(" ")));
         Future<?> ping = (Future<?>) Reflect.ask(starter, "triggerPingTimerForShutdown", commands);
         try {
-          Object result = Reflect.ask(starter, "fork", null, wrapped, client, systemProperties, number, stream, node, false);
+          Object result =
+              Reflect.ask(
+                  starter,
+                  "fork",
+                  null,
+                  wrapped,
+                  client,
+                  systemProperties,
+                  number,
+                  stream,
+                  node,
+                  false);
           return !(Boolean) Reflect.ask(result, "isTimeout");
         } finally {
           ping.cancel(true);
@@ -148,7 +200,8 @@ final class SurefireForks implements Tool {
 
   private Object newReporters(int forkNumber) {
     Object configuration = Reflect.get(starter, "startupReportConfiguration");
-    return Reflect.create(Reflect.type(loader, REPORTERS), configuration, Reflect.get(starter, "log"), forkNumber);
+    return Reflect.create(
+        Reflect.type(loader, REPORTERS), configuration, Reflect.get(starter, "log"), forkNumber);
   }
 
   private static String quoted(String argument) {

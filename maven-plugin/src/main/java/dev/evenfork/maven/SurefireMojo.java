@@ -14,8 +14,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Runs the user's own Surefire mojo, with our forks in place of its.
  *
- * <p>The mojo does all of its usual preparation, and is stopped at the moment that it would open the
- * channel to its first fork. Our forks run there, through its own fork starter. Then the call
+ * <p>The mojo does all of its usual preparation, and is stopped at the moment that it would open
+ * the channel to its first fork. Our forks run there, through its own fork starter. Then the call
  * unwinds, which prints the usual summary, and the mojo itself turns the result into a verdict.
  */
 final class SurefireMojo {
@@ -35,8 +35,21 @@ final class SurefireMojo {
   SurefireMojo(Object mojo) {
     this.mojo = mojo;
     loader = mojo.getClass().getClassLoader();
-    Reflect.require(mojo.getClass(), "forkCount", "effectiveForkCount", "reuseForks", "forkNode", "logger", "consoleLogger");
-    Reflect.require(mojo.getClass(), "hasExecutedBefore()", "setupProperties()", "handleSummary()", "setSkip()", "setTest()");
+    Reflect.require(
+        mojo.getClass(),
+        "forkCount",
+        "effectiveForkCount",
+        "reuseForks",
+        "forkNode",
+        "logger",
+        "consoleLogger");
+    Reflect.require(
+        mojo.getClass(),
+        "hasExecutedBefore()",
+        "setupProperties()",
+        "handleSummary()",
+        "setSkip()",
+        "setTest()");
     SurefireForks.probe(loader);
   }
 
@@ -68,18 +81,25 @@ final class SurefireMojo {
     Reflect.call(mojo, "setSkip", true);
   }
 
-  private void executeUpToFirstFork(MojoLog log, Map<Object, Object> context, boolean diagnoses, Takeover takeover) {
+  private void executeUpToFirstFork(
+      MojoLog log, Map<Object, Object> context, boolean diagnoses, Takeover takeover) {
     Map<String, @Nullable Object> users = new HashMap<>();
-    for (String field : new String[] {"forkCount", "effectiveForkCount", "reuseForks", "forkNode"}) {
+    for (String field :
+        new String[] {"forkCount", "effectiveForkCount", "reuseForks", "forkNode"}) {
       users.put(field, Reflect.getOrNull(mojo, field));
     }
     Object usersNode = users.get("forkNode");
-    Object node = usersNode != null ? usersNode : Reflect.create(Reflect.type(loader, PLUGIN + "extensions.LegacyForkNodeFactory"));
+    Object node =
+        usersNode != null
+            ? usersNode
+            : Reflect.create(Reflect.type(loader, PLUGIN + "extensions.LegacyForkNodeFactory"));
     Reflect.Handler firstFork =
         (method, arguments) -> {
           try {
             log.mute();
-            forks = new SurefireForks(Reflect.get(arguments[0], "this$0"), mojo, node, users.get("reuseForks"));
+            forks =
+                new SurefireForks(
+                    Reflect.get(arguments[0], "this$0"), mojo, node, users.get("reuseForks"));
             if (diagnoses) {
               log.forget();
             } else {
@@ -95,7 +115,8 @@ final class SurefireMojo {
     Reflect.set(mojo, "forkCount", "1");
     Reflect.set(mojo, "effectiveForkCount", -1);
     Reflect.set(mojo, "reuseForks", true);
-    Reflect.set(mojo, "forkNode", Reflect.proxy(Reflect.field(mojo, "forkNode").getType(), firstFork));
+    Reflect.set(
+        mojo, "forkNode", Reflect.proxy(Reflect.field(mojo, "forkNode").getType(), firstFork));
     Map<Object, Object> forgetful = new ForgetfulContext(context);
     Reflect.call(mojo, "setPluginContext", forgetful);
     try {
@@ -112,7 +133,8 @@ final class SurefireMojo {
 
   private void handleSummary(Object counted, Ruling ruling) {
     Class<?> type = counted.getClass();
-    Object result = Reflect.ask(counted, "aggregate", Reflect.create(type, 0, 0, 0, 0, ruling.flakes));
+    Object result =
+        Reflect.ask(counted, "aggregate", Reflect.create(type, 0, 0, 0, 0, ruling.flakes));
     List<String> fatal = new ArrayList<>(ruling.faults);
     ruling.errors.forEach(error -> fatal.add(String.valueOf(error.getMessage())));
     if (ruling.cancelled) {
@@ -124,11 +146,17 @@ final class SurefireMojo {
     if (!all.isEmpty()) {
       // Surefire lets testFailureIgnore pass the second kind, and not the first.
       boolean isFatal = !fatal.isEmpty() && !(ruling.timedOut && ruling.errors.isEmpty());
-      String kind = isFatal ? "booter.SurefireBooterForkException" : "api.testset.TestSetFailedException";
-      problem = Reflect.create(Reflect.type(loader, "org.apache.maven.surefire." + kind), String.join("\n", all));
+      String kind =
+          isFatal ? "booter.SurefireBooterForkException" : "api.testset.TestSetFailedException";
+      problem =
+          Reflect.create(
+              Reflect.type(loader, "org.apache.maven.surefire." + kind), String.join("\n", all));
       result = Reflect.ask(type, "failure", result, problem);
       // Its text is a stack trace, which would repeat the message.
-      Reflect.set(result, "failure", mojo.getClass().getName().contains("failsafe") ? String.join("\n", all) : null);
+      Reflect.set(
+          result,
+          "failure",
+          mojo.getClass().getName().contains("failsafe") ? String.join("\n", all) : null);
     }
     if (ruling.timedOut) {
       Reflect.set(result, "timeout", true);

@@ -27,7 +27,8 @@ final class SurefireReports {
 
   static void probe(ClassLoader loader) {
     Reflect.require(Reflect.type(loader, API + "SimpleReportEntry"), "elapsed");
-    Reflect.require(Reflect.type(loader, API + "TestOutputReportEntry"), "log", "isStdOut()", "isNewLine()");
+    Reflect.require(
+        Reflect.type(loader, API + "TestOutputReportEntry"), "log", "isStdOut()", "isNewLine()");
   }
 
   /** A listener for one fork. */
@@ -92,13 +93,16 @@ final class SurefireReports {
           });
     }
 
-    /** Where a provider gives no times, Surefire takes them on arrival, which holding would spoil. */
+    /**
+     * Where a provider gives no times, Surefire takes them on arrival, which holding would spoil.
+     */
     private void time(String event, Object entry) {
       if (event.endsWith("Starting")) {
         testStart = System.nanoTime();
         setStart = event.equals("testSetStarting") ? testStart : setStart;
       } else if (Reflect.call(entry, "getElapsed") == null && !event.equals("testSkipped")) {
-        Reflect.set(entry, "elapsed", millisSince(event.equals("testSetCompleted") ? setStart : testStart));
+        Reflect.set(
+            entry, "elapsed", millisSince(event.equals("testSetCompleted") ? setStart : testStart));
       }
     }
   }

@@ -91,7 +91,9 @@ public final class Link {
     return unit;
   }
 
-  /** The tool retries failures only once it has run out of classes, and they belong to this unit. */
+  /**
+   * The tool retries failures only once it has run out of classes, and they belong to this unit.
+   */
   private boolean isLeaving() {
     return retired || (unit != null && (!pulls || (retries && hasFailure)));
   }

@@ -132,7 +132,8 @@ public final class Reflect {
     return Objects.requireNonNull(call(target, name, arguments), name);
   }
 
-  public static @Nullable Object forward(Object target, Method method, @Nullable Object... arguments) {
+  public static @Nullable Object forward(
+      Object target, Method method, @Nullable Object... arguments) {
     try {
       method.setAccessible(true);
       return method.invoke(target, arguments);

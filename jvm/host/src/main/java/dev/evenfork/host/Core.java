@@ -30,7 +30,9 @@ final class Core implements AutoCloseable {
     lock.readLock().lock();
     try {
       // Forks that are still going down after a cancelled build have nobody left to tell.
-      return handle == 0 ? new Message("finish").with("cancelled", true) : decode(call(handle, request.encode()));
+      return handle == 0
+          ? new Message("finish").with("cancelled", true)
+          : decode(call(handle, request.encode()));
     } finally {
       lock.readLock().unlock();
     }

@@ -72,7 +72,8 @@ public final class Gate {
    * @param stream equal for pieces that differ in nothing but their text
    * @param deliverText gives the tool a piece like this one, with the text that it is handed
    */
-  public synchronized void output(String text, Object stream, Runnable deliver, Consumer<String> deliverText) {
+  public synchronized void output(
+      String text, Object stream, Runnable deliver, Consumer<String> deliverText) {
     if (muted != null || held.hasRoomFor(text)) {
       event(deliver);
     } else {

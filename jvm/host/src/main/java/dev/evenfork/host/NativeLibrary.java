@@ -20,7 +20,8 @@ final class NativeLibrary {
     if (loaded) {
       return;
     }
-    String platform = System.getProperty("os.name").replaceFirst(" .*", "") + "-" + System.getProperty("os.arch");
+    String platform =
+        System.getProperty("os.name").replaceFirst(" .*", "") + "-" + System.getProperty("os.arch");
     try (InputStream stamp = Scratch.resource("build.properties")) {
       Properties build = new Properties();
       build.load(stamp);
@@ -31,7 +32,8 @@ final class NativeLibrary {
       }
       loaded = true;
     } catch (IOException | LinkageError e) {
-      throw new StepAside("its native library will not load on " + platform + " (" + e.getMessage() + ")");
+      throw new StepAside(
+          "its native library will not load on " + platform + " (" + e.getMessage() + ")");
     }
   }
 }

@@ -27,7 +27,8 @@ public final class Session implements AutoCloseable {
    * @param properties the build's properties, of which those that start with "evenfork." count
    * @param mostForks the user's limit on the workers of the whole build
    */
-  public Session(File root, File history, Map<?, ?> properties, @Nullable Integer mostForks) throws StepAside {
+  public Session(File root, File history, Map<?, ?> properties, @Nullable Integer mostForks)
+      throws StepAside {
     try {
       NativeLibrary.load(scratch);
       forkJar = scratch.extract("evenfork-fork.jar");

@@ -116,14 +116,16 @@ public final class SuiteRun {
             shelf,
             order.flag("live") ? numbers(order, "muted") : null,
             unit -> core.call(new Message("delivered").with("fork", forkId).with("unit", unit)));
-    Thread thread = new Thread(() -> runFork(forkId, order, gate), "evenfork-fork-" + order.number("number"));
+    Thread thread =
+        new Thread(() -> runFork(forkId, order, gate), "evenfork-fork-" + order.number("number"));
     thread.setDaemon(true);
     thread.start();
   }
 
   private void runFork(int forkId, Message order, Gate gate) {
     try {
-      Tool.Fork fork = tool.fork(order.number("number"), order.text("ticket"), order.all("jvm-arg"), gate);
+      Tool.Fork fork =
+          tool.fork(order.number("number"), order.text("ticket"), order.all("jvm-arg"), gate);
       live.put(Thread.currentThread(), fork);
       try {
         if (!cancelled && !fork.run()) {
@@ -136,7 +138,8 @@ public final class SuiteRun {
       errors.put(forkId, error);
     } finally {
       live.remove(Thread.currentThread());
-      Message exit = new Message("exited").with("fork", forkId).with("failed", errors.containsKey(forkId));
+      Message exit =
+          new Message("exited").with("fork", forkId).with("failed", errors.containsKey(forkId));
       core.call(exit.with("timed-out", timedOut.contains(forkId)));
     }
   }
@@ -158,6 +161,8 @@ public final class SuiteRun {
   }
 
   private static Set<Integer> numbers(Message message, String key) {
-    return message.all(key).stream().map(Integer::valueOf).collect(Collectors.toCollection(HashSet::new));
+    return message.all(key).stream()
+        .map(Integer::valueOf)
+        .collect(Collectors.toCollection(HashSet::new));
   }
 }

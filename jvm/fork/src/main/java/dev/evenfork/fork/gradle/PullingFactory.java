@@ -24,6 +24,7 @@ public final class PullingFactory implements InvocationHandler, Serializable {
     if (create.getDeclaringClass() == Object.class) {
       return Reflect.forward(this, create, services);
     }
-    return Reflect.proxy(create.getReturnType(), new PullingProcessor(stock, create, services, ticket));
+    return Reflect.proxy(
+        create.getReturnType(), new PullingProcessor(stock, create, services, ticket));
   }
 }

@@ -52,15 +52,23 @@ final class PullingProcessor implements Reflect.Handler {
     Object results = start.argument;
     Class<?> resultsType = start.method.getParameterTypes()[0];
     Object markerId = Reflect.ask(services[0], "generateId");
-    Link link = new Link(ticket, text -> Reflect.call(results, "output", markerId, OutputEvents.marker(resultsType, text)));
+    Link link =
+        new Link(
+            ticket,
+            text ->
+                Reflect.call(results, "output", markerId, OutputEvents.marker(resultsType, text)));
     Unit unit = link.pulls ? null : link.next();
     if (link.pulls || unit != null) {
       if (unit != null && !unit.only.isEmpty()) {
-        narrow(factory, unit.only.stream().map(test -> test.replace('#', '.')).collect(Collectors.toSet()), FILTER_DEPTH);
+        narrow(
+            factory,
+            unit.only.stream().map(test -> test.replace('#', '.')).collect(Collectors.toSet()),
+            FILTER_DEPTH);
       }
       Object stock = Objects.requireNonNull(Reflect.forward(factory, create, services));
       boolean isTestNg = stock.getClass().getName().contains(".testng.");
-      Reflect.forward(stock, start.method, Reflect.proxy(resultsType, new ResultTap(results, link, isTestNg)));
+      Reflect.forward(
+          stock, start.method, Reflect.proxy(resultsType, new ResultTap(results, link, isTestNg)));
       feed(stock, link, isTestNg);
       Reflect.forward(stock, stop);
     }
@@ -101,9 +109,14 @@ final class PullingProcessor implements Reflect.Handler {
       Reflect.set(holder, "includedTests", tests);
       return;
     }
-    for (Class<?> type = holder.getClass(); depth > 0 && type.getName().startsWith("org.gradle."); type = type.getSuperclass()) {
+    for (Class<?> type = holder.getClass();
+        depth > 0 && type.getName().startsWith("org.gradle.");
+        type = type.getSuperclass()) {
       for (Field field : type.getDeclaredFields()) {
-        Object value = Modifier.isStatic(field.getModifiers()) ? null : Reflect.getOrNull(holder, field.getName());
+        Object value =
+            Modifier.isStatic(field.getModifiers())
+                ? null
+                : Reflect.getOrNull(holder, field.getName());
         if (value != null) {
           narrow(value, tests, depth - 1);
         }

@@ -51,7 +51,8 @@ final class ResultTap implements Reflect.Handler {
       link.witness.failed(id, name, node.failure == null ? new Witness.Failure() : node.failure);
     } else if (isTest) {
       Outcome skip = node.assumed ? Outcome.ASSUMED : Outcome.SKIPPED;
-      link.witness.ended(id, name, node.assumed || result.equals("SKIPPED") ? skip : Outcome.PASSED);
+      link.witness.ended(
+          id, name, node.assumed || result.equals("SKIPPED") ? skip : Outcome.PASSED);
     }
   }
 
@@ -66,7 +67,8 @@ final class ResultTap implements Reflect.Handler {
 
     void note(Object details) {
       // Gradle 9 reports a failed assumption as a failure.
-      if (Reflect.has(details.getClass(), "isAssumptionFailure()") && (Boolean) Reflect.ask(details, "isAssumptionFailure")) {
+      if (Reflect.has(details.getClass(), "isAssumptionFailure()")
+          && (Boolean) Reflect.ask(details, "isAssumptionFailure")) {
         assumed = true;
       } else if (failure == null) {
         failure = new Witness.Failure();

@@ -47,7 +47,9 @@ final class Execution {
       listeners = Arrays.asList((Object[]) arguments[1]);
     } else {
       envelope = arguments[0];
-      request = (LauncherDiscoveryRequest) ((Optional<?>) Reflect.ask(envelope, "getDiscoveryRequest")).get();
+      request =
+          (LauncherDiscoveryRequest)
+              ((Optional<?>) Reflect.ask(envelope, "getDiscoveryRequest")).get();
       listeners = (Collection<?>) Reflect.ask(envelope, "getAdditionalTestExecutionListeners");
     }
     for (ClassSelector selector : request.getSelectorsByType(ClassSelector.class)) {
@@ -67,7 +69,8 @@ final class Execution {
   }
 
   private void run(LauncherDiscoveryRequest part, @Nullable Pump pump) {
-    TestExecutionListener observer = Reflect.proxy(TestExecutionListener.class, new Observer(link, listeners, pump));
+    TestExecutionListener observer =
+        Reflect.proxy(TestExecutionListener.class, new Observer(link, listeners, pump));
     Object asked = envelope;
     if (asked == null) {
       launcher.execute(part, observer);
@@ -96,7 +99,9 @@ final class Execution {
   boolean hasTests(List<String> classNames, Set<String> excludedEngines) {
     try {
       return selects(classNames)
-          && launcher.discover(narrowed(selectorsOf(classNames), excludedEngines, null)).containsTests();
+          && launcher
+              .discover(narrowed(selectorsOf(classNames), excludedEngines, null))
+              .containsTests();
     } catch (RuntimeException e) {
       return true;
     }
@@ -104,32 +109,45 @@ final class Execution {
 
   /** Discovers a class that has no tests, which shows what each engine finds unasked. */
   TestPlan discoverNothing() {
-    List<DiscoverySelector> nothing = Collections.singletonList(DiscoverySelectors.selectClass(Link.class));
+    List<DiscoverySelector> nothing =
+        Collections.singletonList(DiscoverySelectors.selectClass(Link.class));
     return launcher.discover(narrowed(nothing, Collections.emptySet(), null));
   }
 
   boolean runsJupiterInParallel() {
-    return request.getConfigurationParameters().getBoolean("junit.jupiter.execution.parallel.enabled").orElse(false);
+    return request
+        .getConfigurationParameters()
+        .getBoolean("junit.jupiter.execution.parallel.enabled")
+        .orElse(false);
   }
 
   private List<DiscoverySelector> selectorsOf(List<String> classNames) {
-    return classNames.stream().map(selectors::get).filter(Objects::nonNull).collect(Collectors.toList());
+    return classNames.stream()
+        .map(selectors::get)
+        .filter(Objects::nonNull)
+        .collect(Collectors.toList());
   }
 
   /** A proxy rather than a new request, which would lose what later versions add to it. */
-  private LauncherDiscoveryRequest narrowed(List<DiscoverySelector> selected, Set<String> excludedEngines, @Nullable Pump pump) {
+  private LauncherDiscoveryRequest narrowed(
+      List<DiscoverySelector> selected, Set<String> excludedEngines, @Nullable Pump pump) {
     return Reflect.proxy(
         LauncherDiscoveryRequest.class,
         (method, arguments) -> {
           switch (method.getName()) {
             case "getSelectorsByType":
-              return selected.stream().filter(((Class<?>) arguments[0])::isInstance).collect(Collectors.toList());
+              return selected.stream()
+                  .filter(((Class<?>) arguments[0])::isInstance)
+                  .collect(Collectors.toList());
             case "getEngineFilters":
               return plus(
                   request.getEngineFilters(),
-                  excludedEngines.isEmpty() ? null : EngineFilter.excludeEngines(new ArrayList<>(excludedEngines)));
+                  excludedEngines.isEmpty()
+                      ? null
+                      : EngineFilter.excludeEngines(new ArrayList<>(excludedEngines)));
             case "getPostDiscoveryFilters":
-              List<Object> filters = plus(Collections.emptyList(), pump == null ? null : pump.installer());
+              List<Object> filters =
+                  plus(Collections.emptyList(), pump == null ? null : pump.installer());
               filters.addAll(request.getPostDiscoveryFilters());
               return filters;
             default:

@@ -43,7 +43,9 @@ final class Observer implements Reflect.Handler {
   }
 
   static Optional<String> classNameOf(Optional<TestSource> source) {
-    return source.filter(ClassSource.class::isInstance).map(found -> ((ClassSource) found).getClassName());
+    return source
+        .filter(ClassSource.class::isInstance)
+        .map(found -> ((ClassSource) found).getClassName());
   }
 
   @Override
@@ -96,7 +98,8 @@ final class Observer implements Reflect.Handler {
       return;
     }
     link.enter(top == null ? Classes.NONE : ownerOf(top));
-    Status status = name.equals("executionFinished") ? ((TestExecutionResult) arguments[1]).getStatus() : null;
+    Status status =
+        name.equals("executionFinished") ? ((TestExecutionResult) arguments[1]).getStatus() : null;
     link.witness.setAssuming(status == Status.ABORTED);
     try {
       forward(event, arguments);
@@ -132,7 +135,9 @@ final class Observer implements Reflect.Handler {
   private @Nullable TestIdentifier topOf(TestIdentifier node) {
     TestIdentifier top = null;
     TestIdentifier current = node;
-    for (Optional<TestIdentifier> parent = plan().getParent(node); parent.isPresent(); parent = plan().getParent(current)) {
+    for (Optional<TestIdentifier> parent = plan().getParent(node);
+        parent.isPresent();
+        parent = plan().getParent(current)) {
       top = current;
       current = parent.get();
     }
@@ -145,7 +150,9 @@ final class Observer implements Reflect.Handler {
       return Classes.NONE;
     }
     Optional<String> className = classNameOf(top.getSource());
-    return className.isPresent() ? unit.classes.ownerOf(className.get()) : unit.classes.ids().get(0);
+    return className.isPresent()
+        ? unit.classes.ownerOf(className.get())
+        : unit.classes.ids().get(0);
   }
 
   private TestPlan plan() {

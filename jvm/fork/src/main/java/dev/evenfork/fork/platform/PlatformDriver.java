@@ -108,7 +108,8 @@ public final class PlatformDriver {
       return null;
     }
     List<Integer> all = link.catalogue.ids();
-    List<Integer> lane = directed.size() == 1 ? all : withoutOtherTests(new ArrayList<>(jupiterClasses));
+    List<Integer> lane =
+        directed.size() == 1 ? all : withoutOtherTests(new ArrayList<>(jupiterClasses));
     if (!undirected.isEmpty()) {
       lane.remove(all.get(0));
     }

@@ -73,7 +73,8 @@ final class Pump {
     }
   }
 
-  private abstract static class OwnNode extends AbstractTestDescriptor implements Node<EngineExecutionContext> {
+  private abstract static class OwnNode extends AbstractTestDescriptor
+      implements Node<EngineExecutionContext> {
     OwnNode(UniqueId id) {
       super(id, SEGMENT);
     }
@@ -109,8 +110,8 @@ final class Pump {
     public void removeFromHierarchy() {}
 
     @Override
-    public EngineExecutionContext execute(EngineExecutionContext context, DynamicTestExecutor executor)
-        throws InterruptedException {
+    public EngineExecutionContext execute(
+        EngineExecutionContext context, DynamicTestExecutor executor) throws InterruptedException {
       List<Integer> lane = laneOf.apply(held.keySet());
       if (lane != null) {
         link.enterLane(lane);
@@ -119,7 +120,8 @@ final class Pump {
         int id = unit.classes.ids().get(0);
         for (TestDescriptor child : held.getOrDefault(id, Collections.emptyList())) {
           Objects.requireNonNull(observer).expect(child.getUniqueId().toString());
-          boolean locks = child instanceof Node && !((Node<?>) child).getExclusiveResources().isEmpty();
+          boolean locks =
+              child instanceof Node && !((Node<?>) child).getExclusiveResources().isEmpty();
           executor.execute(locks ? new Box(this, boxes++, child) : child);
           executor.awaitFinished();
         }

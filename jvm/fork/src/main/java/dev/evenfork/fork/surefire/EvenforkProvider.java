@@ -20,7 +20,9 @@ import org.apache.maven.surefire.api.suite.RunResult;
 import org.apache.maven.surefire.api.testset.TestSetFailedException;
 import org.apache.maven.surefire.api.util.TestsToRun;
 
-/** Surefire starts this in place of its own provider, which it then drives with the core's units. */
+/**
+ * Surefire starts this in place of its own provider, which it then drives with the core's units.
+ */
 public final class EvenforkProvider implements SurefireProvider {
   private final ProviderParameters parameters;
   private final String ticket;
@@ -36,7 +38,8 @@ public final class EvenforkProvider implements SurefireProvider {
   @Override
   public RunResult invoke(Object ignored) throws TestSetFailedException, InvocationTargetException {
     try {
-      Link link = new Link(ticket, parameters.getReporterFactory().createTestReportListener()::info);
+      Link link =
+          new Link(ticket, parameters.getReporterFactory().createTestReportListener()::info);
       Unit only = link.pulls ? null : link.next();
       RunResult result = RunResult.noTestsRun();
       if (link.pulls || only != null) {
@@ -49,7 +52,8 @@ public final class EvenforkProvider implements SurefireProvider {
     }
   }
 
-  private RunResult run(Link link, List<String> names) throws TestSetFailedException, InvocationTargetException {
+  private RunResult run(Link link, List<String> names)
+      throws TestSetFailedException, InvocationTargetException {
     boolean isTestNg = stockName.equals(Providers.TESTNG);
     String parallel = parameters.getProviderProperties().getOrDefault("parallel", "none");
     boolean hasThreads = stockName.equals(Providers.JUNIT47) && !parallel.equals("none");
@@ -65,10 +69,13 @@ public final class EvenforkProvider implements SurefireProvider {
     if (hasThreads) {
       return provider.invoke(new TestsToRun(load(accepted(stock, names))));
     }
-    return provider.invoke(new PulledClasses(link, candidates -> load(accepted(stock, candidates))));
+    return provider.invoke(
+        new PulledClasses(link, candidates -> load(accepted(stock, candidates))));
   }
 
-  /** Those that the stock provider takes for tests. It remembers its scan, so each needs a new one. */
+  /**
+   * Those that the stock provider takes for tests. It remembers its scan, so each needs a new one.
+   */
   private List<String> accepted(StockParameters stock, List<String> names) {
     Set<String> tests = new LinkedHashSet<>();
     stockProvider(stock.with(names)).getSuites().forEach(type -> tests.add(type.getName()));
@@ -78,13 +85,15 @@ public final class EvenforkProvider implements SurefireProvider {
   }
 
   private SurefireProvider stockProvider(ProviderParameters given) {
-    return (SurefireProvider) Reflect.create(Reflect.type(parameters.getTestClassLoader(), stockName), given);
+    return (SurefireProvider)
+        Reflect.create(Reflect.type(parameters.getTestClassLoader(), stockName), given);
   }
 
   private static void wrapLauncher(SurefireProvider provider, Link link) {
     if (Reflect.has(provider.getClass(), "launcher")) {
       // Up to Surefire 3.5.3.
-      Reflect.set(provider, "launcher", PlatformDriver.wrap(Reflect.get(provider, "launcher"), link));
+      Reflect.set(
+          provider, "launcher", PlatformDriver.wrap(Reflect.get(provider, "launcher"), link));
       return;
     }
     Object sessions = Reflect.get(provider, "launcherSessionFactory");
@@ -92,7 +101,8 @@ public final class EvenforkProvider implements SurefireProvider {
         (method, arguments) -> {
           Object session = Objects.requireNonNull(Reflect.forward(sessions, method, arguments));
           Object adapter = Reflect.get(session, "launcher");
-          Reflect.set(adapter, "delegate", PlatformDriver.wrap(Reflect.get(adapter, "delegate"), link));
+          Reflect.set(
+              adapter, "delegate", PlatformDriver.wrap(Reflect.get(adapter, "delegate"), link));
           return session;
         };
     Class<?> factory = Reflect.field(provider, "launcherSessionFactory").getType();
@@ -119,7 +129,10 @@ public final class EvenforkProvider implements SurefireProvider {
   @Override
   public void cancel() {}
 
-  /** Surefire names a TestNG suite after its class if it has only one, which a batch must not trigger. */
+  /**
+   * Surefire names a TestNG suite after its class if it has only one, which a batch must not
+   * trigger.
+   */
   private static final class TestNgClasses extends TestsToRun {
     private final boolean several;
 

@@ -65,7 +65,9 @@ final class ReportTap implements Reflect.Handler {
     failure.label = entry.getNameText();
     failure.className = entry.getSourceName();
     StackTraceWriter writer = entry.getStackTraceWriter();
-    if (writer != null && writer.getThrowable() != null && writer.getThrowable().getTarget() != null) {
+    if (writer != null
+        && writer.getThrowable() != null
+        && writer.getThrowable().getTarget() != null) {
       failure.kind = writer.getThrowable().getTarget().getClass().getName();
       failure.message = writer.getThrowable().getMessage();
       failure.trace = writer.writeTraceToString();

@@ -52,7 +52,9 @@ final class StockParameters {
               // A provisional failure must not make other tests skip.
               return isFinal || link.skipping ? user.getSkipAfterFailureCount() : 0;
             case "getCommandReader":
-              return link.skipping ? alreadySkipping(user.getCommandReader()) : user.getCommandReader();
+              return link.skipping
+                  ? alreadySkipping(user.getCommandReader())
+                  : user.getCommandReader();
             case "getReporterConfiguration":
               return isFinal || !link.several ? user.getReporterConfiguration() : ownReportFolder();
             default:
@@ -87,7 +89,8 @@ final class StockParameters {
   private ReporterConfiguration ownReportFolder() {
     ReporterConfiguration shared = user.getReporterConfiguration();
     String number = Objects.requireNonNull(System.getProperty("evenfork.forkNumber"));
-    return new ReporterConfiguration(new File(shared.getReportsDirectory(), "fork-" + number), shared.isTrimStackTrace());
+    return new ReporterConfiguration(
+        new File(shared.getReportsDirectory(), "fork-" + number), shared.isTrimStackTrace());
   }
 
   /** The field's name differs between versions, but its type does not. */

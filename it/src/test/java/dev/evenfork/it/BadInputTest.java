@@ -1,0 +1,85 @@
+package dev.evenfork.it;
+
+import static dev.evenfork.it.Project.TWO_FORKS;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.io.TempDir;
+
+class BadInputTest {
+  @TempDir Path temp;
+
+  @BothTools
+  void aMistypedKeyGetsItsLineAndASuggestion(Tool tool) {
+    Project project = new Project(tool, temp);
+    project.test("ATest", "").file("evenfork.toml", "# tuning\r\nfroks = 2\r\n");
+
+    project
+        .runTests()
+        .red()
+        .saying("evenfork.toml:2: unknown key `froks`", "did you mean `forks`?")
+        .reporting();
+  }
+
+  @BothTools
+  void historyThatIsDamagedOrUnwritableCostsANoticeEvenInAnOddFolder(Tool tool) throws IOException {
+    Project project = new Project(tool, Files.createDirectories(temp.resolve("mon été 2")));
+    project.test("ATest", "").test("BTest", "j.check(!j.mark(\"tried\"), \"a secret message\");");
+    project.runTests(TWO_FORKS).green();
+    try (Stream<Path> files = Files.walk(project.history)) {
+      Path file = files.filter(Files::isRegularFile).findFirst().orElseThrow();
+      assertThat(file)
+          .content()
+          .contains("fx.BTest")
+          .doesNotContain("secret")
+          .doesNotContain(temp.toString());
+      Files.writeString(file, "{\"runs\": [");
+    }
+
+    project.runTests(TWO_FORKS).green().saying("it is damaged");
+    project
+        .runTests(
+            "-Devenfork.forks=1", "-Devenfork.history=" + project.folder.resolve("pom.xml/below"))
+        .red()
+        .saying("cannot save history", "a secret");
+  }
+
+  @BothTools
+  void aCancelledBuildLeavesNoJvmBehind(Tool tool) throws Exception {
+    Project project = new Project(tool, temp);
+    String hang = "Journal.write(\"began\"); j.await(\"%s\"); j.mark(\"both\"); j.sleep(600_000);";
+    project
+        .test("ATest", hang.formatted("BTest"))
+        .test("BTest", hang.formatted("ATest"))
+        .test("CTest", "");
+    Process process = project.start("test", TWO_FORKS);
+    while (process.isAlive()
+        && (!Files.exists(project.journal.resolve("both"))
+            || Journal.read(project.journal).entries().size() < 2)) {
+      Thread.sleep(100);
+    }
+    process.destroy();
+    Journal journal = project.await(process).red().journal();
+
+    assertThat(journal.jvms()).hasSize(2);
+    for (long jvm : journal.jvms()) {
+      for (ProcessHandle fork : ProcessHandle.of(jvm).stream().toList()) {
+        assertThat(fork.onExit()).succeedsWithin(java.time.Duration.ofSeconds(30));
+      }
+    }
+    assertThat(project.history).doesNotExist();
+  }
+
+  @BothTools
+  void helpListsGoalsAndKeys(Tool tool) {
+    Project project = new Project(tool, temp).writeBuildFiles();
+    project
+        .run(tool.pick("evenfork:help", "evenforkHelp"))
+        .green()
+        .saying(tool.pick("evenfork:diagnose", "evenforkDiagnose"), "forks = ")
+        .without("not switched on");
+  }
+}

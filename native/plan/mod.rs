@@ -1,6 +1,7 @@
 //! Turns a suite, its history and the machine into a number of forks and an order of units.
 
 mod estimate;
+mod jvm_args;
 mod limits;
 mod predict;
 #[cfg(test)]
@@ -8,6 +9,7 @@ mod tests;
 mod units;
 
 pub use estimate::{Estimate, ForkCost};
+pub use jvm_args::compiler_args;
 pub use limits::Limit;
 
 use crate::classes::{self, ClassId, TestClass};

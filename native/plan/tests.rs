@@ -115,3 +115,10 @@ fn caution_keeps_stock_forks_until_asked_but_a_ceiling_always_holds() {
     case.suite.stock_forks_written = true;
     assert_eq!(case.plan(2, Forks::Exactly(4)).terms.ceiling, 1);
 }
+
+#[test]
+fn a_compiler_option_of_the_users_wins() {
+    let with = |arg: &str| compiler_args(&Suite { jvm_args: vec![arg.into()], ..Suite::default() }).len();
+
+    assert_eq!([with("-Xmx1g"), with("-XX:TieredStopAtLevel=1"), with("-Xint")], [5, 0, 0]);
+}

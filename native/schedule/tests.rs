@@ -97,7 +97,7 @@ proptest! {
         for span in &trace.units {
             let unit = &units[&span.what];
             prop_assert!(!unit.own_jvm || trace.units.iter().filter(|other| other.fork == span.fork).count() == 1);
-            prop_assert!(!(unit.alone && unit.own_jvm) || !trace.forks.iter().any(|fork| overlap(span, fork)));
+            prop_assert!(!(unit.alone && unit.own_jvm && trace.forks.iter().any(|fork| overlap(span, fork))));
             for other in trace.units.iter().filter(|other| overlap(span, other)) {
                 let conflicts = |a: &Lock| units[&other.what].locks.iter().any(|b| a.name == b.name && !(a.read_only && b.read_only));
                 prop_assert!(!unit.alone && !unit.locks.iter().any(conflicts));

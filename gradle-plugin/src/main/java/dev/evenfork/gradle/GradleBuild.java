@@ -128,11 +128,10 @@ public abstract class GradleBuild
     int diagnosed = 0;
     for (Test task : diagnosis.getProject().getTasks().withType(Test.class)) {
       GradleExecuter executer = takeOver(task, key, System.getProperty("test", ""));
-      if (executer != null) {
+      Rounds rounds = unfinished.remove(task);
+      if (executer != null && rounds != null) {
         executer.executeUnreported();
-        diagnosed +=
-            unfinished.get(task).rulings.stream().mapToInt(ruling -> ruling.diagnosed).sum();
-        unfinished.remove(task);
+        diagnosed += rounds.rulings.stream().mapToInt(ruling -> ruling.diagnosed).sum();
       }
     }
     if (diagnosed == 0 && diagnosis.getProject().getRootProject().getSubprojects().isEmpty()) {

@@ -57,6 +57,8 @@ pub struct ClassRecord {
     pub failed: bool,
     /// It has passed as the first class of a JVM, so it needs no other.
     pub passed_alone: bool,
+    /// Its fork found that it cannot be sliced.
+    pub is_indivisible: bool,
     pub wall: Samples,
     pub cpu: Samples,
     /// The part of the wall time spent neither computing nor queueing for a core.
@@ -157,6 +159,7 @@ impl History {
         record.record(report, filtered);
         (record.at, record.digest) = (at, class.facts.digest);
         record.whole |= !filtered;
+        record.is_indivisible |= report.is_indivisible && !filtered;
         record.passed_alone |= alone && !filtered && !report.failed();
     }
 

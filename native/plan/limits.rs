@@ -27,6 +27,11 @@ impl Limit {
     pub fn is_caution(&self) -> bool {
         matches!(self, Self::IntegrationTests | Self::OutsideService(_) | Self::ForkNumbers | Self::Threads)
     }
+
+    /// Whether it limits only the number of forks, and says nothing about what tests share.
+    pub fn allows_slices(&self) -> bool {
+        matches!(self, Self::WrittenForkCount | Self::Containers | Self::Memory)
+    }
 }
 
 /// Each limit that applies, with the number of forks that it allows.

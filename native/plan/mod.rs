@@ -4,6 +4,7 @@ mod estimate;
 mod jvm_args;
 mod limits;
 mod predict;
+mod slicing;
 #[cfg(test)]
 mod tests;
 mod units;
@@ -11,6 +12,7 @@ mod units;
 pub use estimate::{Estimate, ForkCost};
 pub use jvm_args::compiler_args;
 pub use limits::Limit;
+pub use slicing::Slicing;
 
 use crate::classes::{self, ClassId, TestClass};
 use crate::history::{History, Store};
@@ -36,6 +38,9 @@ pub struct Assignment {
     pub only: Option<(ClassId, Vec<String>)>,
     /// The tool's failure limit has been reached, so it may skip these tests.
     pub skipping: bool,
+    /// A rule forbids slices.
+    pub is_unsplit: bool,
+    pub slicing: Slicing,
 }
 
 #[derive(Debug)]
@@ -91,18 +96,24 @@ pub fn plan(suite: &Suite, classes: &[TestClass], history: &History, settings: &
     let rules = [settings.rules.clone(), history.rules_in_force(classes)].concat();
     let fixtures = units::fixtures(classes);
     let mut assignments = units::group(suite, classes, &estimates, &rules, &fixtures);
-    let model = Model::new(suite, &assignments, &estimates, cost, machine.cores);
-
     let limits = limits::find(suite, classes, settings.forks, machine, cost);
     let most = match settings.forks {
         Forks::Exactly(count) => count,
         _ => machine.cores * FORKS_PER_CORE,
     };
-    let most = most.min(assignments.len()).max(1);
-    let tightest = limits.iter().filter(|(_, forks)| *forks < most).min_by_key(|(_, forks)| *forks);
-    let ceiling = tightest.map_or(most, |(_, forks)| *forks);
     let in_batches =
         suite.testng || classes.iter().any(|class| class.facts.testng.has_tests) || limits::runs_threads(suite);
+    if slicing::suits(suite) && !in_batches && limits.iter().all(|(limit, _)| limit.allows_slices()) {
+        let least_share = estimates.iter().map(|estimate| estimate.seconds).sum::<f64>() / (4 * most) as f64;
+        for assignment in assignments.iter_mut().filter(|assignment| !assignment.is_unsplit) {
+            slicing::allow(assignment, &classes[assignment.unit.class], history, cost, least_share);
+        }
+    }
+    let model = Model::new(suite, &assignments, &estimates, cost, machine.cores);
+    let useful: usize = assignments.iter().map(|found| slicing::most_forks(found, &classes[found.unit.class])).sum();
+    let most = most.min(useful).max(1);
+    let tightest = limits.iter().filter(|(_, forks)| *forks < most).min_by_key(|(_, forks)| *forks);
+    let ceiling = tightest.map_or(most, |(_, forks)| *forks);
     let unlimited = match settings.forks {
         Forks::Exactly(_) => most,
         _ if has_history => model.best_forks(most, history, classes.len()),
@@ -113,7 +124,7 @@ pub fn plan(suite: &Suite, classes: &[TestClass], history: &History, settings: &
     let forks = unlimited.min(ceiling);
     let reason = match tightest {
         Some((limit, _)) if forks == ceiling => Reason::Limited(limit.clone()),
-        _ if assignments.len() <= 1 => Reason::OneUnit,
+        _ if useful <= 1 => Reason::OneUnit,
         _ if matches!(settings.forks, Forks::Exactly(_)) => Reason::Setting,
         _ if !has_history => Reason::NoHistory,
         _ if forks == 1 => Reason::MoreForksCostMore,

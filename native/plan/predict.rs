@@ -3,13 +3,13 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
 
-use super::{Assignment, Estimate, ForkCost};
+use super::{Assignment, Estimate, ForkCost, slicing};
 use crate::history::History;
 use crate::suite::Suite;
 
 /// More forks must save this share of the time, and this many seconds, to be worth their risk.
 const LEAST_GAIN: f64 = 0.02;
-const LEAST_GAIN_SECONDS: f64 = 0.15;
+const LEAST_GAIN_SECONDS: f64 = 0.3;
 /// The share of one fork's compiling that each further fork repeats.
 const REPEATED_JIT: f64 = 0.5;
 
@@ -17,7 +17,7 @@ pub struct Model<'a> {
     estimates: &'a [Estimate],
     cost: ForkCost,
     cores: usize,
-    /// Of the units that can overlap, longest first.
+    /// Of the units and slices that can overlap, longest first.
     lengths: Vec<f64>,
     alone_seconds: f64,
     longest_lock: f64,
@@ -36,8 +36,9 @@ impl<'a> Model<'a> {
     ) -> Self {
         let restart_share = suite.classes_per_fork.map_or(0.0, |classes| 1.0 / classes as f64);
         let units = || assignments.iter().map(|assignment| &assignment.unit);
+        let overlapping = assignments.iter().filter(|assignment| !assignment.unit.alone);
         let mut lengths: Vec<f64> =
-            units().filter(|unit| !unit.alone).map(|unit| unit.seconds + restart_share * cost.start).collect();
+            overlapping.flat_map(slicing::lengths).map(|seconds| seconds + restart_share * cost.start).collect();
         lengths.sort_by(|a, b| b.total_cmp(a));
         let mut locked: HashMap<&str, f64> = HashMap::new();
         for unit in units().filter(|unit| !unit.alone) {

@@ -24,6 +24,7 @@ pub fn assignment(members: Vec<ClassId>, classes: &[TestClass], estimates: &[Est
         id: 0,
         class: members.first().copied().unwrap_or_default(),
         seconds,
+        divisible_seconds: 0.0,
         load: members.iter().all(|&id| estimates[id].known).then(|| (cpu / seconds).clamp(0.02, 1.0)),
         locks: locks.into_iter().cloned().collect(),
         alone: members.iter().any(|&id| classes[id].facts.isolated),
@@ -63,7 +64,8 @@ pub fn group(
         .collect();
     for (rule, selected) in rules.iter().zip(&selections) {
         for &position in selected.iter().filter_map(|id| position_of.get(id)) {
-            let Assignment { unit, stock_flags, .. } = &mut assignments[position];
+            let Assignment { unit, stock_flags, is_unsplit, .. } = &mut assignments[position];
+            *is_unsplit |= rule.effect.unsplit;
             unit.alone |= rule.effect.alone;
             unit.own_jvm |= rule.effect.fresh;
             *stock_flags |= rule.effect.fresh;

@@ -5,7 +5,7 @@ use crate::history::RunRecord;
 use crate::machine::Machine;
 use crate::plan::{Estimate, Limit, Plan, Reason};
 use crate::suite::{Suite, Tool};
-use crate::verdict::{Doubt, Fault, Notice, Verdict};
+use crate::verdict::{ClassReport, Doubt, Fault, Notice, Verdict};
 
 const NAMES_LISTED: usize = 20;
 
@@ -139,9 +139,9 @@ impl Console<'_> {
         let jvms = self.suite.classes_per_fork.map_or(1, |classes| self.classes.len().div_ceil(classes)) as f64;
         let serial: f64 =
             results().map(|class| Estimate::uncrowded(class.wall, class.cpu, class.wait, run.jit_share)).sum();
-        let longest = results().max_by(|a, b| a.wall.total_cmp(&b.wall));
+        let longest = results().map(|class| self.longest_part(class)).max_by(|a, b| a.1.total_cmp(&b.1));
         let stock = ((serial + jvms * run.fork_start) / self.suite.stock_forks as f64)
-            .max(longest.map_or(0.0, |class| class.wall));
+            .max(results().map(|class| class.wall).fold(0.0, f64::max));
         text += &if run.forks > self.suite.stock_forks && stock - seconds >= 0.1 {
             format!(", an estimated {} less than stock", duration(stock - seconds))
         } else {
@@ -149,9 +149,7 @@ impl Console<'_> {
         };
         let cpu: f64 = results().map(|class| class.cpu).sum::<f64>() + jvms.max(run.forks as f64) * run.fork_start_cpu;
         let bound = match longest {
-            Some(class) if class.wall > 0.7 * seconds => {
-                format!("{} ({})", self.classes[class.class].name, duration(class.wall))
-            }
+            Some((name, wall)) if wall > 0.7 * seconds => format!("{name} ({})", duration(wall)),
             _ if cpu > 0.7 * seconds * run.cores as f64 => format!("CPU time on {}", count(run.cores, "core")),
             _ if verdict.repeated => "confirming".into(),
             _ if jvms * run.fork_start > 0.4 * seconds * run.forks as f64 => "JVM start-up".into(),
@@ -159,6 +157,15 @@ impl Console<'_> {
             _ => "tests that wait".into(),
         };
         self.line(&format!("{text}; bounded by {bound}"))
+    }
+
+    /// The class, or its longest test if it was sliced, with its seconds.
+    fn longest_part(&self, class: &ClassReport) -> (String, f64) {
+        let name = &self.classes[class.class].name;
+        match class.tests.iter().filter(|_| class.was_sliced).max_by(|a, b| a.wall.total_cmp(&b.wall)) {
+            Some(test) => (format!("{name}#{}", test.method()), test.wall),
+            None => (name.clone(), class.wall),
+        }
     }
 
     pub fn fault(&self, fault: &Fault) -> String {
@@ -177,6 +184,10 @@ impl Console<'_> {
                 name(class),
                 list(tests.iter().map(String::as_str))
             ),
+            Fault::Unplanned => {
+                "a fork ran tests that it was not handed, so some ran twice; -Devenfork.skip=true runs the stock build"
+                    .into()
+            }
             Fault::NeverRan(classes) => {
                 format!("{} never ran: {}", count(classes.len(), "class"), list(classes.iter().map(name)))
             }

@@ -33,6 +33,7 @@ Rules, in evenfork.toml
   lock = "database"           these never overlap with others that hold the lock
   alone = true                nothing else runs meanwhile
   together = true             one JVM for them all, in the order listed
-  fresh = true                a JVM for each, with the stock flags"#
+  fresh = true                a JVM for each, with the stock flags
+  unsplit = true              all of a class's methods run in one fork"#
     )
 }

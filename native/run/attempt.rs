@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::classes::ClassId;
-use crate::plan::Assignment;
+use crate::plan::{Assignment, Slicing};
 use crate::schedule::ForkId;
 use crate::verdict::{ClassReport, Ending, Failure, Outcome, Report, TestReport};
 use crate::wire::Message;
@@ -15,6 +15,9 @@ pub struct Attempt {
     pub delivered: bool,
     /// How crowded the machine was meanwhile: 1 if every fork had a core whenever it wanted one.
     pub crowding: f64,
+    /// The fork has offered the methods of its class to others.
+    pub is_open: bool,
+    has_claimed: bool,
     classes: Vec<ClassReport>,
     positions: HashMap<ClassId, usize>,
     /// The class that is running, and the fork's clocks when it began.
@@ -49,6 +52,8 @@ impl Attempt {
             done: false,
             delivered: false,
             crowding: 1.0,
+            is_open: false,
+            has_claimed: false,
             classes: Vec::new(),
             positions: HashMap::new(),
             current: None,
@@ -81,6 +86,8 @@ impl Attempt {
     pub fn note(&mut self, message: &Message, epoch: f64) {
         let class = message.get("class");
         match message.verb.as_str() {
+            // A fork that joins a class answers only for what it claims.
+            "planned" if self.assignment.slicing == Slicing::Joins => {}
             "planned" => self
                 .outstanding
                 .extend(class.into_iter().flat_map(|class| message.all("id").map(move |id| (id.into(), class)))),
@@ -98,6 +105,16 @@ impl Attempt {
                 }
             }
         }
+    }
+
+    /// Another fork has claimed this test.
+    pub fn hand_over(&mut self, test: &str) {
+        self.outstanding.remove(test);
+    }
+
+    pub fn take_over(&mut self, test: String, class: ClassId) {
+        self.has_claimed = true;
+        self.outstanding.insert(test, class);
     }
 
     fn position(&mut self, class: ClassId, start: f64) -> usize {
@@ -122,6 +139,8 @@ impl Attempt {
         }
         for results in &mut self.classes {
             results.lost.sort();
+            results.is_indivisible =
+                matches!(self.assignment.slicing, Slicing::Allowed(_)) && !self.is_open && !results.failed();
             results.wait = (results.wall - results.cpu * self.crowding).max(0.0);
             if retries {
                 drop_retried_failures(&mut results.tests);
@@ -134,6 +153,8 @@ impl Attempt {
             ending,
             stray_failure: self.stray_failure,
             sole_stock_fork,
+            slices: None,
+            has_claimed: self.has_claimed,
         }
     }
 }

@@ -225,6 +225,10 @@ impl Runner for LiveRunner<'_> {
         self.order(Message::new("publish").with("unit", unit).with_all("withheld", withheld));
     }
 
+    fn publish_slices(&mut self, units: &[UnitId]) {
+        self.order(Message::new("publish-slices").with_all("unit", units));
+    }
+
     fn discard(&mut self, unit: UnitId) {
         self.order(Message::new("discard").with("unit", unit));
     }

@@ -9,9 +9,9 @@ use super::attempt::{self, Attempt, Clocks};
 use super::state::{Roster, State};
 use crate::classes::ClassId;
 use crate::machine::Gauge;
-use crate::plan::{self, Assignment};
+use crate::plan::{self, Assignment, Slicing};
 use crate::schedule::{Command, Event, ForkId, ForkLoad, SuiteId, UnitId};
-use crate::verdict::{Ending, Happening};
+use crate::verdict::{Ending, Happening, Report};
 use crate::wire::Message;
 
 #[derive(Default)]
@@ -27,6 +27,7 @@ pub struct Fork {
     stock_flags: bool,
     own_jvm: bool,
     has_asked: bool,
+    ran_unplanned: bool,
     ordered_at: f64,
     /// The moment on the build's clock at which the fork's began.
     epoch: f64,
@@ -139,7 +140,7 @@ impl State {
     fn send_assignment(&mut self, id: ForkId) {
         let roster = self.roster_of(id);
         let fork = self.fork(id);
-        let Assignment { unit, classes, only, live_except, .. } =
+        let Assignment { unit, classes, only, live_except, slicing, .. } =
             &fork.attempts.back().expect("it was just assigned").assignment;
         let fixtures =
             roster.fixtures.iter().filter(|id| !classes.contains(id)).flat_map(|&id| &roster.classes[id].members);
@@ -154,7 +155,9 @@ impl State {
         let message = Message::new("unit")
             .with("unit", unit.id)
             .with("live", live_except.is_some())
-            .with("carrier", is_carrier)
+            .with("carrier", is_carrier && *slicing != Slicing::Joins)
+            .with("sliceable", matches!(slicing, Slicing::Allowed(_)))
+            .with("joins", *slicing == Slicing::Joins)
             .with_all("fixture", fixtures)
             .with_all("only", selectors);
         fork.send(&with_classes(message, &roster, classes));
@@ -194,6 +197,11 @@ impl State {
                 if is_first && fork.own_jvm { self.send_assignment(id) } else { self.schedule(Event::ForkReady(id)) }
             }
             ("lane", _) => self.schedule(Event::LaneEntered(id, message.all("class").flat_map(str::parse).collect())),
+            ("offer", _) => self.offered(id, message, now.wall),
+            ("claim", _) => {
+                let answer = Message::new("method").with_all("id", self.claim(id));
+                self.fork(id).send(&answer);
+            }
             ("bye", _) => self.schedule(Event::ForkLeaving(id)),
             ("enter", Some(attempt)) => {
                 attempt.enter(message.get("class"), now);
@@ -211,8 +219,13 @@ impl State {
                 }
                 self.report_finished(id);
             }
-            (_, Some(attempt)) => attempt.note(message, epoch),
-            (_, None) => {}
+            (_, Some(attempt)) if !attempt.done => attempt.note(message, epoch),
+            ("test", _) if message.text("outcome") == "PASSED" && !fork.ran_unplanned => {
+                fork.ran_unplanned = true;
+                let suite = fork.suite;
+                self.announce(suite, Happening::Unplanned);
+            }
+            _ => {}
         }
     }
 
@@ -234,10 +247,13 @@ impl State {
 
     fn report(&mut self, id: ForkId, attempt: Attempt, ending: Ending) {
         let Fork { suite, stock_flags, .. } = *self.fork(id);
+        let slices = self.count_slices(suite, &attempt);
         let desk = self.desk(suite);
-        desk.classes_done += attempt.assignment.classes.len();
+        if attempt.assignment.slicing != Slicing::Joins {
+            desk.classes_done += attempt.assignment.classes.len();
+        }
         let report = attempt.into_report(id, ending, desk.roster.suite.retries, stock_flags && desk.forks_started == 1);
-        self.announce(suite, Happening::Report(Box::new(report)));
+        self.announce(suite, Happening::Report(Box::new(Report { slices, ..report })));
     }
 
     pub(super) fn disconnected(&mut self, id: ForkId) {
@@ -289,7 +305,7 @@ impl State {
         self.schedule(if never_started { Event::ForkNeverStarted(id) } else { Event::ForkExited(id) });
     }
 
-    fn fork(&mut self, id: ForkId) -> &mut Fork {
+    pub(super) fn fork(&mut self, id: ForkId) -> &mut Fork {
         self.forks.get_mut(&id).expect("the fork is alive")
     }
 

@@ -7,6 +7,7 @@ mod attempt;
 mod conductor;
 mod forks;
 mod server;
+mod slices;
 mod state;
 #[cfg(test)]
 mod tests;

@@ -1,11 +1,12 @@
 //! The state behind the build's lock, and the suites' side of it.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
 use super::forks::{Fork, ForkRecord};
+use super::slices::OpenClass;
 use crate::classes::{ClassId, TestClass};
 use crate::machine::Gauge;
 use crate::plan::Assignment;
@@ -40,6 +41,7 @@ pub struct Desk {
     pub happenings: VecDeque<Happening>,
     pub roster: Arc<Roster>,
     pub queued: HashMap<UnitId, Assignment>,
+    pub open_classes: BTreeMap<ClassId, OpenClass>,
     pub ended_forks: Vec<ForkRecord>,
     pub forks_started: usize,
     pub most_forks: usize,
@@ -109,17 +111,24 @@ impl State {
         }
         let mut units = Vec::new();
         for mut assignment in assignments {
-            self.units_submitted += 1;
-            assignment.unit.id = self.units_submitted;
+            assignment.unit.id = self.new_unit_id();
             units.push(assignment.unit.clone());
             self.desk(suite).queued.insert(assignment.unit.id, assignment);
         }
         self.schedule(Event::Submitted(suite, units));
     }
 
+    pub fn new_unit_id(&mut self) -> UnitId {
+        self.units_submitted += 1;
+        self.units_submitted
+    }
+
     pub fn withdraw(&mut self, suite: SuiteId) -> Vec<Assignment> {
         if self.desk(suite).queued.is_empty() {
             return Vec::new();
+        }
+        for class in self.desk(suite).open_classes.keys().copied().collect::<Vec<_>>() {
+            self.close_class(suite, class);
         }
         let units = self.scheduler.withdraw(suite);
         let assignments = units.iter().filter_map(|unit| self.desk(suite).queued.remove(unit)).collect();
@@ -158,6 +167,7 @@ impl State {
             self.forks.iter_mut().filter_map(|(&id, fork)| fork.measure(id, &self.gauge, now)).collect();
         let crowding = schedule::crowding(idle_share, &loads, self.cores);
         self.forks.values_mut().for_each(|fork| fork.note_crowding(crowding));
+        self.slice_late_classes();
         self.schedule(Event::Load { idle_share, forks: loads });
     }
 }

@@ -61,7 +61,9 @@ impl Scheduler {
 
     fn longest_known_rest(&self, suite: SuiteId) -> f64 {
         let rests = self.forks_of(suite).filter_map(|fork| match &fork.state {
-            State::Running { unit, since } if unit.load.is_some() => Some(unit.seconds - (self.now - since)),
+            State::Running { unit, since } if unit.load.is_some() => {
+                Some(unit.seconds - unit.divisible_seconds - (self.now - since))
+            }
             _ => None,
         });
         rests.fold(0.0, f64::max)

@@ -5,12 +5,14 @@
 mod dispatch;
 mod growth;
 pub mod simulator;
+mod slicer;
 #[cfg(test)]
 mod tests;
 
 use std::collections::{BTreeMap, HashSet, VecDeque};
 
 pub use growth::crowding;
+pub use slicer::{Method, Slicer, least_slice_seconds};
 
 use crate::classes::{ClassId, Lock};
 
@@ -45,6 +47,8 @@ pub struct Unit {
     /// Its first class, by which a fork's lane is matched.
     pub class: ClassId,
     pub seconds: f64,
+    /// The part of those seconds that other forks could take over as slices.
+    pub divisible_seconds: f64,
     /// The share of a core that it keeps busy, if history knows.
     pub load: Option<f64>,
     pub locks: Vec<Lock>,
@@ -57,6 +61,9 @@ pub struct Unit {
 pub enum Event {
     SuiteOpened(SuiteId, Terms),
     Submitted(SuiteId, Vec<Unit>),
+    /// A further slice of a running class, which goes before all shorter units.
+    Sliced(SuiteId, Unit),
+
     /// The fork has nothing to do. With a lane, it can take only those classes for now.
     ForkReady(ForkId),
     LaneEntered(ForkId, HashSet<ClassId>),
@@ -197,6 +204,13 @@ impl Scheduler {
                 queue.units.extend(units);
                 queue.units.make_contiguous().sort_by_key(|unit| unit.alone);
             }
+            Event::Sliced(suite, slice) => {
+                let queue = self.queue(suite);
+                queue.seconds += slice.seconds;
+                let position = queue.units.iter().position(|unit| unit.alone || unit.seconds < slice.seconds);
+                queue.units.insert(position.unwrap_or(queue.units.len()), slice);
+            }
+
             Event::ForkReady(fork) => {
                 self.finish_unit(fork, State::Idle);
                 if self.fork(fork).units_left == Some(0) {
@@ -224,6 +238,18 @@ impl Scheduler {
         let queue = self.queue(suite);
         (queue.seconds, queue.own_jvm_units) = (0.0, 0);
         queue.units.drain(..).map(|unit| unit.id).collect()
+    }
+
+    /// Like [`Self::withdraw`], for one unit.
+    pub fn take_back(&mut self, suite: SuiteId, id: UnitId) {
+        let queue = self.queue(suite);
+        if let Some(position) = queue.units.iter().position(|unit| unit.id == id) {
+            queue.take(position);
+        }
+    }
+
+    pub fn terms(&self, suite: SuiteId) -> Terms {
+        self.suites[&suite].terms
     }
 
     pub fn is_idle(&self, suite: SuiteId) -> bool {

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::simulator::{ImaginedSuite, ImaginedUnit, Span, Trace, simulate};
-use super::{Budget, Terms, Unit};
+use super::{Budget, Method, Slicer, Terms, Unit};
 use crate::classes::Lock;
 
 fn terms(forks: usize, ceiling: usize) -> Terms {
@@ -114,6 +114,31 @@ proptest! {
         // Longest first is within a third of the best order, which may itself need twice this bound's share.
         prop_assert!(trace.seconds <= 1.0 + (bound + seconds[cores.min(seconds.len() - 1)]).min(2.0 * bound), "{} for {bound}", trace.seconds);
     }
+}
+
+#[test]
+fn a_class_is_sliced_only_if_it_would_end_last_and_a_slice_repays_its_set_up() {
+    let slices = |seconds: &[f64], least: f64, suite_left: f64| {
+        let method = |(id, &seconds): (usize, _)| Method { id: id.to_string(), seconds: Some(seconds) };
+        let mut slicer = Slicer::new(seconds.iter().enumerate().map(method).collect(), least);
+        let count = 1 + std::iter::from_fn(|| slicer.another_slice(0.0, suite_left)).count();
+        (count, slicer.claim(1, 0.0).unwrap())
+    };
+
+    assert_eq!(slices(&[10.0, 10.0, 20.0, 10.0, 10.0], 3.0, 20.0), (3, "2".into()));
+    assert_eq!(slices(&[10.0, 10.0, 20.0, 10.0, 10.0], 3.0, 70.0), (1, "0".into()));
+    assert_eq!(slices(&[10.0, 10.0, 20.0, 10.0, 10.0], 40.0, 20.0), (1, "0".into()));
+}
+
+#[test]
+fn an_unknown_class_is_sliced_once_it_has_shown_its_pace() {
+    let mut slicer = Slicer::new((0..40).map(|id| Method { id: id.to_string(), seconds: None }).collect(), 3.0);
+    let asks = |second: i32| {
+        slicer.claim(1, second.into());
+        slicer.another_slice(second.into(), 0.0).is_some()
+    };
+
+    assert_eq!((0..4).map(asks).collect::<Vec<_>>(), [false, false, false, true]);
 }
 
 #[test]

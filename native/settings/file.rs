@@ -11,7 +11,7 @@ use super::{KEYS, Rule, Settings, SettingsError, parse_switch, unknown_key};
 
 pub const BACKSLASH_HINT: &str = "put a Windows path in single quotes, or write it with /";
 const SIZE_LIMIT: u64 = 1 << 20;
-const RULE_KEYS: [&str; 5] = ["classes", "alone", "lock", "together", "fresh"];
+const RULE_KEYS: [&str; 6] = ["classes", "alone", "lock", "together", "fresh", "unsplit"];
 
 /// A problem, and the byte offset at which it stands.
 type Problem = (usize, String);
@@ -75,6 +75,7 @@ fn parse_rule(entry: &Spanned<DeValue>) -> Result<Rule, Problem> {
             "alone" => rule.effect.alone = switch()?,
             "together" => rule.effect.together = switch()?,
             "fresh" => rule.effect.fresh = switch()?,
+            "unsplit" => rule.effect.unsplit = switch()?,
             "lock" => rule.effect.lock = Some(scalar(name, value)?),
             _ if KEYS.contains(&name) => {
                 return Err(at_key(format!("`{name}` is no part of a rule; move it above the first [[rule]]")));

@@ -22,6 +22,8 @@ pub struct Effect {
     pub together: bool,
     /// Each class gets a JVM of its own, with the stock flags.
     pub fresh: bool,
+    /// The classes are never sliced.
+    pub unsplit: bool,
 }
 
 impl Rule {
@@ -61,11 +63,11 @@ impl Rule {
 impl fmt::Display for Rule {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         write!(out, "[[rule]]\nclasses = {}", toml::Value::from(self.classes.clone()))?;
-        let Effect { alone, lock, together, fresh } = &self.effect;
+        let Effect { alone, lock, together, fresh, unsplit } = &self.effect;
         if let Some(lock) = lock {
             write!(out, "\nlock = {}", toml::Value::from(lock.as_str()))?;
         }
-        let switches = [("alone", alone), ("together", together), ("fresh", fresh)];
+        let switches = [("alone", alone), ("together", together), ("fresh", fresh), ("unsplit", unsplit)];
         switches.iter().filter(|(_, on)| **on).try_for_each(|(key, _)| write!(out, "\n{key} = true"))
     }
 }

@@ -63,7 +63,7 @@ fn properties_override_the_file() {
 
 #[test]
 fn a_printed_rule_reads_back() {
-    let effect = Effect { alone: true, lock: Some("a \"b\"".into()), together: true, fresh: true };
+    let effect = Effect { alone: true, lock: Some("a \"b\"".into()), together: true, fresh: true, unsplit: true };
     let rule = Rule { classes: vec!["b.Outer$Inner".into(), "A*".into()], effect };
 
     assert_eq!(load(rule.to_string().as_bytes()).unwrap().rules, std::slice::from_ref(&rule));

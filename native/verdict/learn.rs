@@ -17,6 +17,10 @@ impl<R: Runner> Judge<'_, R> {
         let deadline = self.runner.seconds() + PROBE_SECONDS.max(self.runner.seconds() / 2.0);
         let in_force = self.case.history.rules_in_force(self.case.classes);
         for (class, suspect) in self.verdict.cleared.clone() {
+            if suspect.was_sliced {
+                self.add_rule(vec![class], Effect { unsplit: true, ..Effect::default() });
+                continue;
+            }
             let name = &self.case.classes[class].name;
             let has_rule = |effect: fn(&Effect) -> bool| {
                 in_force.iter().any(|rule| rule.classes.contains(name) && effect(&rule.effect))
@@ -47,7 +51,7 @@ impl<R: Runner> Judge<'_, R> {
                 if as_before { Some(true) } else { passes_after(self, &suspect.before, suspect.stock_flags)? };
             let neighbours = self.neighbours(&suspect);
             let fresh = Effect { fresh: true, ..Effect::default() };
-            if has_rule(|effect| effect.fresh || effect.lock.is_some()) {
+            if has_rule(|effect| effect.fresh || effect.unsplit || effect.lock.is_some()) {
                 // A narrower rule has already failed to help.
                 self.add_rule(vec![class], Effect { alone: true, ..fresh });
                 continue;

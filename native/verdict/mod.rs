@@ -9,6 +9,7 @@ mod confirm;
 mod diagnose;
 mod learn;
 mod results;
+mod slices;
 mod stock_order;
 #[cfg(test)]
 mod tests;
@@ -38,6 +39,8 @@ pub enum Happening {
     ForkFailed(ForkId),
     /// No fork could be started, and all that was queued has been dropped.
     CannotStart,
+    /// A fork ran a test while it had no assignment.
+    Unplanned,
 }
 
 /// What the console should say while the verdict forms.
@@ -56,6 +59,8 @@ pub trait Runner {
     fn next(&mut self) -> Result<Option<Happening>, Cancelled>;
     /// Passes an assignment's held results to the build tool, but for those of `withheld`.
     fn publish(&mut self, unit: UnitId, withheld: &[ClassId]);
+    /// Passes the held results of a class's slices to the build tool, as one class.
+    fn publish_slices(&mut self, units: &[UnitId]);
     fn discard(&mut self, unit: UnitId);
     fn tell(&mut self, notice: Notice);
     fn seconds(&self) -> f64;
@@ -82,6 +87,7 @@ pub struct Suspect {
     /// When it went wrong, on the build's clock.
     window: (f64, f64),
     passes_alone: Option<bool>,
+    was_sliced: bool,
 }
 
 #[derive(Debug, Default)]
@@ -107,6 +113,8 @@ pub enum Fault {
     LostTests(ClassId, Vec<String>),
     FailsInStockOrder(ClassId, Vec<String>),
     NeverRan(Vec<ClassId>),
+    /// A fork ran tests that it was not handed, so some ran twice.
+    Unplanned,
 }
 
 /// All that is known of a suite before it runs.
@@ -127,6 +135,8 @@ pub struct Judge<'a, R> {
     sequences: HashMap<ForkId, Vec<ClassId>>,
     /// When each class first ran, to tell which ran beside a failure.
     spans: Vec<(ClassId, ForkId, f64, f64)>,
+    /// The reports of sliced classes that wait for their other slices.
+    slices: HashMap<ClassId, Vec<Report>>,
     failures: usize,
     /// Nothing more is to run.
     halted: bool,
@@ -145,6 +155,7 @@ impl<'a, R: Runner> Judge<'a, R> {
             suspects: BTreeMap::new(),
             sequences: HashMap::new(),
             spans: Vec::new(),
+            slices: HashMap::new(),
             failures: 0,
             halted: false,
             abandoned: false,
@@ -182,6 +193,7 @@ impl<'a, R: Runner> Judge<'a, R> {
                     Happening::Report(report) => pending.extend(self.weigh(*report)),
                     Happening::ForkFailed(fork) => self.verdict.blamed.push(fork),
                     Happening::CannotStart => self.abandoned = true,
+                    Happening::Unplanned => self.verdict.faults.push(Fault::Unplanned),
                 }
                 let failing = self.suspects.values().filter(|suspect| suspect.is_failure());
                 self.abandoned |= failing.clone().count() >= MASS_FAILURE.max(self.verdict.settled.len() / 3);
@@ -210,6 +222,10 @@ impl<'a, R: Runner> Judge<'a, R> {
         self.spans
             .extend(report.classes.iter().map(|class| (class.class, *fork, class.start, class.start + class.wall)));
 
+        if let Some(count) = report.slices {
+            self.weigh_slice(report, count);
+            return None;
+        }
         if let Ending::TimedOut(_) = ending {
             self.runner.publish(assignment.unit.id, &[]);
             self.settle_as_it_stands(report, &[]);
@@ -282,7 +298,7 @@ impl<'a, R: Runner> Judge<'a, R> {
 
     fn suspect(&mut self, report: &Report, results: &ClassReport, doubt: Doubt, tests: Vec<TestReport>) {
         let class = results.class;
-        let before = self.sequences[&report.fork].iter().copied().take_while(|&id| id != class).collect();
+        let before = self.predecessors(report.fork, class).collect();
         let window = tests
             .first()
             .filter(|test| !test.is_class_level())
@@ -290,10 +306,25 @@ impl<'a, R: Runner> Judge<'a, R> {
         let stock_flags = report.assignment.stock_flags;
         self.suspects.insert(
             class,
-            Suspect { doubt, tests, before, fork: report.fork, stock_flags, window, passes_alone: None },
+            Suspect {
+                doubt,
+                tests,
+                before,
+                fork: report.fork,
+                stock_flags,
+                window,
+                passes_alone: None,
+                was_sliced: false,
+            },
         );
         self.verdict.repeated = true;
         self.runner.tell(Notice::Suspected(class, doubt));
+    }
+
+    fn predecessors(&self, fork: ForkId, class: ClassId) -> impl Iterator<Item = ClassId> {
+        let sequence = &self.sequences[&fork];
+        let earlier = &sequence[..sequence.iter().rposition(|&id| id == class).unwrap_or(sequence.len())];
+        earlier.iter().copied().filter(move |&id| id != class)
     }
 
     /// Records results that the build tool has been given.
@@ -330,7 +361,7 @@ impl<'a, R: Runner> Judge<'a, R> {
         while let Some(happening) = self.runner.next()? {
             match happening {
                 Happening::Report(report) => found = Some(*report),
-                Happening::ForkFailed(_) | Happening::CannotStart => fork_failed = true,
+                Happening::ForkFailed(_) | Happening::CannotStart | Happening::Unplanned => fork_failed = true,
             }
         }
         Ok((found.expect("an assignment with its own JVM always ends in a report"), fork_failed))

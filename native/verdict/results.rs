@@ -51,6 +51,10 @@ pub struct ClassReport {
     pub tests: Vec<TestReport>,
     /// Tests that the framework planned and then never reported.
     pub lost: Vec<String>,
+    /// It was allowed to be sliced, and did not offer its methods.
+    pub is_indivisible: bool,
+    /// Several forks ran it, so its times are their sums.
+    pub was_sliced: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -75,6 +79,10 @@ pub struct Report {
     pub stray_failure: bool,
     /// The suite has had no other fork, and this one has the stock flags.
     pub sole_stock_fork: bool,
+    /// If the class was sliced, how many reports it has in all.
+    pub slices: Option<usize>,
+    /// The fork joined a class, and was given a method of it.
+    pub has_claimed: bool,
 }
 
 impl TestReport {

@@ -5,6 +5,7 @@ use proptest::test_runner::RngSeed;
 
 use super::*;
 use crate::machine::Machine;
+use crate::plan::Slicing;
 use crate::settings::{Forks, Settings};
 
 /// How an imagined class behaves.
@@ -23,6 +24,8 @@ enum Nature {
     /// Fails unless it has the machine to itself.
     Collides,
     SensitiveToLoad,
+    /// One of its methods needs another.
+    FailsIfSliced,
 }
 
 /// Runs assignments on three imagined forks, and keeps what the build tool would see.
@@ -34,6 +37,8 @@ struct Stage<'a> {
     queue: VecDeque<Assignment>,
     pulling: [(ForkId, Vec<ClassId>); 3],
     forks: usize,
+    /// The number of slices of each class that was sliced.
+    slices: HashMap<ClassId, usize>,
     held: HashMap<UnitId, Vec<(ClassId, bool)>>,
     /// Each class result that reached the tool, with whether it passed.
     published: Vec<(ClassId, bool)>,
@@ -49,7 +54,7 @@ impl Stage<'_> {
     }
 
     /// Whether the class passes; nothing if it crashes.
-    fn perform(&mut self, class: ClassId, earlier: &[ClassId], alone: bool) -> Option<bool> {
+    fn perform(&mut self, class: ClassId, earlier: &[ClassId], alone: bool, sliced: bool) -> Option<bool> {
         self.runs[class] += 1;
         let passes = match self.natures[class] {
             Nature::Passes => true,
@@ -62,6 +67,7 @@ impl Stage<'_> {
             Nature::PollutedBy(other) => !earlier.contains(&other),
             Nature::Needs(other) => earlier.contains(&other),
             Nature::Collides => alone,
+            Nature::FailsIfSliced => !sliced,
             Nature::SensitiveToLoad => !self.under_load.get(),
         };
         self.ever_passed.extend(passes.then_some(class));
@@ -75,7 +81,10 @@ impl Runner for Stage<'_> {
     }
 
     fn withdraw(&mut self) -> Vec<Assignment> {
-        self.queue.drain(..).collect()
+        // Slices that have been counted are running.
+        let (running, rest): (Vec<_>, _) = self.queue.drain(..).partition(|found| found.slicing == Slicing::Joins);
+        self.queue = running.into();
+        rest
     }
 
     fn next(&mut self) -> Result<Option<Happening>, Cancelled> {
@@ -85,13 +94,28 @@ impl Runner for Stage<'_> {
         };
         self.forks += 1;
         assignment.unit.id = self.forks;
+        let class = assignment.unit.class;
+        if matches!(assignment.slicing, Slicing::Allowed(_)) && self.roll(4) == 0 {
+            let joiners = 1 + self.roll(2);
+            self.slices.insert(class, 1 + joiners);
+            for _ in 0..joiners {
+                let position = self.roll(3).min(self.queue.len());
+                self.queue.insert(position, Assignment { slicing: Slicing::Joins, ..assignment.clone() });
+            }
+        }
+        let slices = self.slices.get(&class).copied().filter(|_| assignment.slicing != Slicing::Whole);
         let slot = self.roll(3);
         let pulls = !assignment.unit.own_jvm && self.classes_per_fork.is_none();
         let (fork, mut earlier) =
             Some(self.pulling[slot].clone()).filter(|fork| pulls && fork.0 > 0).unwrap_or((self.forks, Vec::new()));
         let (mut classes, mut ending, mut seen) = (Vec::new(), Ending::Finished, Vec::new());
         for &class in &assignment.classes {
-            let result = self.perform(class, &earlier, assignment.unit.alone || assignment.live_except.is_some());
+            let result = self.perform(
+                class,
+                &earlier,
+                assignment.unit.alone || assignment.live_except.is_some(),
+                slices.is_some(),
+            );
             earlier.push(class);
             let outcome = |passes| if passes { Outcome::Passed } else { Outcome::Failed };
             let test = |passes| TestReport {
@@ -131,12 +155,19 @@ impl Runner for Stage<'_> {
             ending,
             stray_failure: false,
             sole_stock_fork: false,
+            slices,
+            has_claimed: true,
         }))))
     }
 
     fn publish(&mut self, unit: UnitId, withheld: &[ClassId]) {
         let results = self.held.remove(&unit).expect("a unit is ruled on once");
         self.published.extend(results.into_iter().filter(|(class, _)| !withheld.contains(class)));
+    }
+
+    fn publish_slices(&mut self, units: &[UnitId]) {
+        let parts = units.iter().flat_map(|unit| self.held.remove(unit).expect("a unit is ruled on once"));
+        self.published.extend(parts.reduce(|(class, passed), (_, too)| (class, passed && too)));
     }
 
     fn discard(&mut self, unit: UnitId) {
@@ -168,7 +199,7 @@ impl World {
         let classes = (0..natures.len()).map(class).collect();
         Self {
             natures,
-            suite: Suite { stock_forks: 1, ..suite },
+            suite: Suite { stock_forks: 1, class_path: vec!["junit-jupiter.jar".into()], ..suite },
             classes,
             history: History::default(),
             under_load: false.into(),
@@ -187,6 +218,7 @@ impl World {
             queue: VecDeque::new(),
             pulling: Default::default(),
             forks: 0,
+            slices: HashMap::new(),
             held: HashMap::new(),
             published: Vec::new(),
             runs: vec![0; self.natures.len()],
@@ -211,13 +243,14 @@ fn any_natures(steady: bool) -> impl Strategy<Value = Vec<Nature>> {
         2 => (0..40usize).prop_map(Nature::PollutedBy),
         2 => (0..40usize).prop_map(Nature::Needs),
         2 => Just(Nature::Collides),
+        2 => Just(Nature::FailsIfSliced),
     ];
     prop::collection::vec(nature, 1..60).prop_map(move |natures| {
         // What passes in stock order, every time.
         let tame = |(id, nature): (usize, Nature)| match nature {
             Nature::PollutedBy(other) if other > id => nature,
             Nature::Needs(other) if other < id => nature,
-            Nature::Collides => nature,
+            Nature::Collides | Nature::FailsIfSliced => nature,
             _ if steady => Nature::Passes,
             _ => nature,
         };
@@ -271,9 +304,9 @@ proptest! {
     }
 
     #[test]
-    fn by_the_third_run_nothing_repeats(size in 3..30usize, kind in 0..3, dice: u64) {
+    fn by_the_third_run_nothing_repeats(size in 3..30usize, kind in 0..4, dice: u64) {
         let mut natures = vec![Nature::Passes; size];
-        natures[size / 2] = [Nature::PollutedBy(size - 1), Nature::Needs(0), Nature::Collides][kind as usize].clone();
+        natures[size / 2] = [Nature::PollutedBy(size - 1), Nature::Needs(0), Nature::Collides, Nature::FailsIfSliced][kind as usize].clone();
         let mut world = World::new(natures, Suite::default());
         for _ in 0..2 {
             for rule in world.run(dice).0.learned {

@@ -119,6 +119,11 @@ final class GradleForks implements Tool {
   }
 
   @Override
+  public void asOneClass(Runnable deliverSlices) {
+    results.asOneClass(deliverSlices);
+  }
+
+  @Override
   public void info(String text) {
     logger.lifecycle(text);
   }

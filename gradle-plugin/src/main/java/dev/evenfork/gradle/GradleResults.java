@@ -15,12 +15,25 @@ final class GradleResults implements AutoCloseable {
   private final Object processor;
   private final List<Worker> reported = new CopyOnWriteArrayList<>();
 
+  private @Nullable JoinedClass joined;
+
   GradleResults(Object processor) {
     this.processor = processor;
   }
 
   boolean hasReported() {
     return !reported.isEmpty();
+  }
+
+  void asOneClass(Runnable deliverSlices) {
+    JoinedClass whole = new JoinedClass(processor);
+    joined = whole;
+    try {
+      deliverSlices.run();
+      whole.complete();
+    } finally {
+      joined = null;
+    }
   }
 
   /** A result processor for one fork. */
@@ -80,7 +93,11 @@ final class GradleResults implements AutoCloseable {
         reported.add(this);
         Reflect.call(processor, "started", started);
       }
-      Reflect.forward(processor, event, arguments);
+      if (joined != null) {
+        joined.deliver(event, arguments);
+      } else {
+        Reflect.forward(processor, event, arguments);
+      }
     }
 
     void complete() {

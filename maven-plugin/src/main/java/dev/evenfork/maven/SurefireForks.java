@@ -209,6 +209,11 @@ final class SurefireForks implements Tool {
   }
 
   @Override
+  public void asOneClass(Runnable deliverSlices) {
+    reports.asOneTestSet(deliverSlices);
+  }
+
+  @Override
   public void info(String text) {
     MavenBuild.LOG.info(text);
   }

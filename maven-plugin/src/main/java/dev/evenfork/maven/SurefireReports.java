@@ -12,10 +12,11 @@ final class SurefireReports {
   private static final String API = "org.apache.maven.surefire.api.report.";
 
   private final Object listener;
-  private final boolean isOneTestSet;
+  private boolean isOneTestSet;
   private final long began = System.nanoTime();
   private boolean setIsOpen;
   private @Nullable Object setCompletion;
+  private int setMillis;
 
   /**
    * @param isOneTestSet whether stock reports the whole suite as one set, as it does for TestNG
@@ -36,16 +37,36 @@ final class SurefireReports {
     return Reflect.proxy(listenerType, new ForkListener(gate));
   }
 
+  /** Joins the test sets that an action delivers; the time of the whole is the sum of theirs. */
+  void asOneTestSet(Runnable deliverSets) {
+    isOneTestSet = true;
+    setIsOpen = false;
+    setMillis = 0;
+    try {
+      deliverSets.run();
+      completeSet(setMillis);
+    } finally {
+      isOneTestSet = false;
+    }
+  }
+
   void close() {
-    if (setCompletion != null) {
-      Reflect.set(setCompletion, "elapsed", millisSince(began));
-      Reflect.call(listener, "testSetCompleted", setCompletion);
+    completeSet(millisSince(began));
+  }
+
+  private void completeSet(int millis) {
+    Object completion = setCompletion;
+    setCompletion = null;
+    if (completion != null) {
+      Reflect.set(completion, "elapsed", millis);
+      Reflect.call(listener, "testSetCompleted", completion);
     }
   }
 
   private void deliver(Method event, Object[] arguments) {
     if (isOneTestSet && event.getName().equals("testSetCompleted")) {
       setCompletion = arguments[0];
+      setMillis += (Integer) Reflect.ask(arguments[0], "getElapsed");
     } else if (!(isOneTestSet && setIsOpen && event.getName().equals("testSetStarting"))) {
       setIsOpen |= event.getName().equals("testSetStarting");
       Reflect.forward(listener, event, arguments);

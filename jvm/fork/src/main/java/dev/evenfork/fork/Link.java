@@ -11,6 +11,7 @@ import java.net.InetSocketAddress;
 import java.net.Proxy;
 import java.net.Socket;
 import java.util.Collection;
+import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -123,6 +124,17 @@ public final class Link {
 
   public void planned(int testClass, Collection<String> testIds) {
     send(new Message("planned").with("class", testClass).withAll("id", testIds), false);
+  }
+
+  /** Puts the methods of the running class up for claims, by unique id and by name. */
+  public void offer(Collection<String> testIds, Collection<String> names) {
+    send(clocks.stamp(new Message("offer")).withAll("id", testIds).withAll("method", names), false);
+  }
+
+  /** The unique id of the method to run next; there is none when all have been claimed. */
+  public synchronized @Nullable String claim() {
+    List<String> given = exchange(new Message("claim")).all("id");
+    return given.isEmpty() ? null : given.get(0);
   }
 
   public void accounted(String testId) {

@@ -119,9 +119,13 @@ public final class Reflect {
   /** Calls a method of an object, or a static one of a {@link Class}. */
   public static @Nullable Object call(Object target, String name, @Nullable Object... arguments) {
     Class<?> type = target instanceof Class ? (Class<?>) target : target.getClass();
+    return forward(target, method(type, name, arguments), arguments);
+  }
+
+  private static Method method(Class<?> type, String name, @Nullable Object... arguments) {
     for (Method method : METHODS.get(type).getOrDefault(name, new ArrayList<>())) {
       if (accepts(method, arguments)) {
-        return forward(target, method, arguments);
+        return method;
       }
     }
     throw new Mismatch(type.getName() + " has no " + name + "()");
@@ -130,6 +134,11 @@ public final class Reflect {
   /** Like {@link #call}, for a method that always has an answer. */
   public static Object ask(Object target, String name, @Nullable Object... arguments) {
     return Objects.requireNonNull(call(target, name, arguments), name);
+  }
+
+  /** Asks through a public type, since on the module path the target's own class may be closed. */
+  public static Object askAs(Class<?> type, Object target, String name) {
+    return Objects.requireNonNull(forward(target, method(type, name)), name);
   }
 
   public static @Nullable Object forward(

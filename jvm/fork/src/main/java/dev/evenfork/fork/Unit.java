@@ -16,6 +16,12 @@ public final class Unit {
   /** If not empty, the only classes and {@code Class#method}s to run. */
   public final List<String> only;
 
+  /** Other forks may join its class, if this fork finds nothing against that. */
+  public final boolean sliceable;
+
+  /** Another fork is running its class, and this one is to claim some of the methods. */
+  public final boolean joins;
+
   private final List<String> fixtures;
 
   Unit(Message message) {
@@ -24,6 +30,8 @@ public final class Unit {
     live = message.flag("live");
     carrier = message.flag("carrier");
     only = message.all("only");
+    sliceable = message.flag("sliceable");
+    joins = message.flag("joins");
     fixtures = message.all("fixture");
   }
 

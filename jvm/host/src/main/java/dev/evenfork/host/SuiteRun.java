@@ -4,6 +4,7 @@ import dev.evenfork.fork.Message;
 import java.io.File;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -95,6 +96,9 @@ public final class SuiteRun {
       case "publish":
         shelf.publish(order.number("unit"), numbers(order, "withheld"));
         break;
+      case "publish-slices":
+        shelf.deliver(() -> tool.asOneClass(() -> publishEach(order.all("unit"))));
+        break;
       case "discard":
         shelf.discard(order.number("unit"));
         break;
@@ -107,6 +111,10 @@ public final class SuiteRun {
       default:
         break;
     }
+  }
+
+  private void publishEach(List<String> units) {
+    units.forEach(unit -> shelf.publish(Integer.parseInt(unit), Collections.emptySet()));
   }
 
   private void start(Message order) {

@@ -12,6 +12,9 @@ public interface Tool {
    */
   Fork fork(int number, String ticket, List<String> jvmArgs, Gate gate);
 
+  /** Runs an action that delivers the slices of a class, and reports them as one class. */
+  void asOneClass(Runnable deliverSlices);
+
   void info(String text);
 
   void warn(String text);

@@ -15,6 +15,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import org.junit.platform.engine.ConfigurationParameters;
 import org.junit.platform.engine.DiscoverySelector;
 import org.junit.platform.engine.discovery.ClassSelector;
 import org.junit.platform.engine.discovery.DiscoverySelectors;
@@ -47,10 +48,12 @@ final class Execution {
       listeners = Arrays.asList((Object[]) arguments[1]);
     } else {
       envelope = arguments[0];
+      Class<?> type = execute.getParameterTypes()[0];
       request =
           (LauncherDiscoveryRequest)
-              ((Optional<?>) Reflect.ask(envelope, "getDiscoveryRequest")).get();
-      listeners = (Collection<?>) Reflect.ask(envelope, "getAdditionalTestExecutionListeners");
+              ((Optional<?>) Reflect.askAs(type, envelope, "getDiscoveryRequest")).get();
+      listeners =
+          (Collection<?>) Reflect.askAs(type, envelope, "getAdditionalTestExecutionListeners");
     }
     for (ClassSelector selector : request.getSelectorsByType(ClassSelector.class)) {
       selectors.put(selector.getClassName(), selector);
@@ -114,11 +117,12 @@ final class Execution {
     return launcher.discover(narrowed(nothing, Collections.emptySet(), null));
   }
 
+  ConfigurationParameters parameters() {
+    return request.getConfigurationParameters();
+  }
+
   boolean runsJupiterInParallel() {
-    return request
-        .getConfigurationParameters()
-        .getBoolean("junit.jupiter.execution.parallel.enabled")
-        .orElse(false);
+    return parameters().getBoolean("junit.jupiter.execution.parallel.enabled").orElse(false);
   }
 
   private List<DiscoverySelector> selectorsOf(List<String> classNames) {

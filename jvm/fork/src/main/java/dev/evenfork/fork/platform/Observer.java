@@ -93,8 +93,8 @@ final class Observer implements Reflect.Handler {
   private void observe(Method event, TestIdentifier node, Object[] arguments) {
     String name = event.getName();
     TestIdentifier top = topOf(node);
-    boolean isPumpedClass = top == node && name.equals("dynamicTestRegistered");
-    if (pump != null && (isPumpedClass || Pump.isOwn(node))) {
+    boolean isRegistration = name.equals("dynamicTestRegistered");
+    if (pump != null && (OwnNode.is(node) || (isRegistration && pump.isFeeding(node)))) {
       return;
     }
     link.enter(top == null ? Classes.NONE : ownerOf(top));

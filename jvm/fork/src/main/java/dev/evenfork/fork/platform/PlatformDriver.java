@@ -85,11 +85,13 @@ public final class PlatformDriver {
       boolean carries = unit.carrier && !undirected.isEmpty();
       if (mayPump && !carries && belongsToJupiter(names)) {
         mayPump = false;
-        Pump pump = new Pump(link, this::lane);
+        Pump pump = new Pump(link, this::lane, execution.parameters());
         execution.run(link.catalogue.members(), allBut(ONLY_JUPITER), pump);
         continue;
       }
-      execution.run(names, undirected, null);
+      if (!unit.joins) {
+        execution.run(names, undirected, null);
+      }
       if (carries) {
         execution.run(link.catalogue.members(), directed, null);
       }

@@ -12,10 +12,9 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import org.junit.platform.engine.ConfigurationParameters;
 import org.junit.platform.engine.FilterResult;
 import org.junit.platform.engine.TestDescriptor;
-import org.junit.platform.engine.UniqueId;
-import org.junit.platform.engine.support.descriptor.AbstractTestDescriptor;
 import org.junit.platform.engine.support.hierarchical.EngineExecutionContext;
 import org.junit.platform.engine.support.hierarchical.Node;
 import org.junit.platform.launcher.PostDiscoveryFilter;
@@ -30,27 +29,46 @@ import org.junit.platform.launcher.TestIdentifier;
  * types only, which keeps it working on the module path.
  */
 final class Pump {
-  private static final String SEGMENT = "evenfork";
 
   private final Link link;
   private final Function<Set<Integer>, @Nullable List<Integer>> laneOf;
   private final Map<Integer, List<TestDescriptor>> held = new LinkedHashMap<>();
-  private @Nullable Feeder feeder;
+  private final ConfigurationParameters parameters;
+  private @Nullable ClassFeeder feeder;
+  private String feeding = "";
+  private int ownNodes;
 
-  Pump(Link link, Function<Set<Integer>, @Nullable List<Integer>> laneOf) {
+  Pump(
+      Link link,
+      Function<Set<Integer>, @Nullable List<Integer>> laneOf,
+      ConfigurationParameters parameters) {
+    this.parameters = parameters;
     this.link = link;
     this.laneOf = laneOf;
   }
 
-  static boolean isOwn(TestIdentifier node) {
-    return !node.getSource().isPresent() && node.getDisplayName().equals(SEGMENT);
+  /** Whether a node that JUnit registers as dynamic is one that the plan has held all along. */
+  boolean isFeeding(TestIdentifier node) {
+    return node.getUniqueId().equals(feeding);
+  }
+
+  /** Runs a node to its end, as a dynamic child of the one that owns the executor. */
+  void feed(Node.DynamicTestExecutor executor, TestDescriptor node) throws InterruptedException {
+    feeding = node.getUniqueId().toString();
+    boolean locks = node instanceof Node && !((Node<?>) node).getExclusiveResources().isEmpty();
+    executor.execute(locks ? new Box(newName(), Objects.requireNonNull(feeder), node) : node);
+    executor.awaitFinished();
+  }
+
+  private String newName() {
+    return Integer.toString(ownNodes++);
   }
 
   /** A filter is the one public way to reach the engine's descriptor. */
   PostDiscoveryFilter installer() {
     return descriptor -> {
       if (descriptor.isRoot() && feeder == null) {
-        feeder = new Feeder(descriptor);
+        feeder = new ClassFeeder(descriptor);
         descriptor.addChild(feeder);
       }
       return FilterResult.included("");
@@ -59,7 +77,7 @@ final class Pump {
 
   /** Called when the engine has started, and not yet read its children. */
   void takeOver(Observer observer) {
-    Feeder own = Objects.requireNonNull(feeder);
+    ClassFeeder own = Objects.requireNonNull(feeder);
     own.observer = observer;
     TestDescriptor engine = own.engine;
     for (TestDescriptor child : new ArrayList<>(engine.getChildren())) {
@@ -73,30 +91,12 @@ final class Pump {
     }
   }
 
-  private abstract static class OwnNode extends AbstractTestDescriptor
-      implements Node<EngineExecutionContext> {
-    OwnNode(UniqueId id) {
-      super(id, SEGMENT);
-    }
-
-    @Override
-    public Type getType() {
-      return Type.CONTAINER;
-    }
-
-    @Override
-    public ExecutionMode getExecutionMode() {
-      return ExecutionMode.SAME_THREAD;
-    }
-  }
-
-  private final class Feeder extends OwnNode {
+  private final class ClassFeeder extends OwnNode {
     private final TestDescriptor engine;
     private @Nullable Observer observer;
-    private int boxes;
 
-    Feeder(TestDescriptor engine) {
-      super(engine.getUniqueId().append(SEGMENT, "pump"));
+    ClassFeeder(TestDescriptor engine) {
+      super(engine, "pump");
       this.engine = engine;
     }
 
@@ -118,12 +118,22 @@ final class Pump {
       }
       for (Unit unit = link.unit(); unit != null; unit = link.nextInLane()) {
         int id = unit.classes.ids().get(0);
-        for (TestDescriptor child : held.getOrDefault(id, Collections.emptyList())) {
+        List<TestDescriptor> children = held.getOrDefault(id, Collections.emptyList());
+        boolean slices =
+            (unit.sliceable || unit.joins)
+                && children.size() == 1
+                && MethodFeeder.canSlice(children.get(0), parameters);
+        for (TestDescriptor child : children) {
           Objects.requireNonNull(observer).expect(child.getUniqueId().toString());
-          boolean locks =
-              child instanceof Node && !((Node<?>) child).getExclusiveResources().isEmpty();
-          executor.execute(locks ? new Box(this, boxes++, child) : child);
-          executor.awaitFinished();
+          if (slices) {
+            MethodFeeder methods = new MethodFeeder(newName(), this, Pump.this, link);
+            // JUnit's listeners refuse events of a node that was never registered.
+            feed(executor, methods);
+            methods.replaceMethodsOf(child, unit.joins);
+          }
+          if (slices || !unit.joins) {
+            feed(executor, child);
+          }
         }
         held.remove(id);
       }
@@ -135,10 +145,9 @@ final class Pump {
   private static final class Box extends OwnNode {
     private final TestDescriptor content;
 
-    Box(TestDescriptor feeder, int number, TestDescriptor content) {
-      super(feeder.getUniqueId().append(SEGMENT, Integer.toString(number)));
+    Box(String name, TestDescriptor feeder, TestDescriptor content) {
+      super(feeder, name);
       this.content = content;
-      setParent(feeder);
     }
 
     @Override

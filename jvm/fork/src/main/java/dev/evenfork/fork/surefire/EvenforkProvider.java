@@ -60,6 +60,9 @@ public final class EvenforkProvider implements SurefireProvider {
     StockParameters stock = new StockParameters(parameters, link, isTestNg || hasThreads);
     SurefireProvider provider = stockProvider(stock.with(names));
     if (stockName.equals(Providers.PLATFORM)) {
+      if (runsOneClassAtATime(provider)) {
+        return provider.invoke(new PulledClasses(link, this::load));
+      }
       wrapLauncher(provider, link);
       return provider.invoke(new TestsToRun(load(names)));
     }
@@ -87,6 +90,12 @@ public final class EvenforkProvider implements SurefireProvider {
   private SurefireProvider stockProvider(ProviderParameters given) {
     return (SurefireProvider)
         Reflect.create(Reflect.type(parameters.getTestClassLoader(), stockName), given);
+  }
+
+  /** Surefire 3.6 does that where it finds JUnit 4 alone. */
+  private static boolean runsOneClassAtATime(SurefireProvider provider) {
+    return Reflect.has(provider.getClass(), "runsOneClassAtATime()")
+        && (Boolean) Reflect.ask(provider, "runsOneClassAtATime");
   }
 
   private static void wrapLauncher(SurefireProvider provider, Link link) {

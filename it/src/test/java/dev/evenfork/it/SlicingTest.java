@@ -1,0 +1,99 @@
+package dev.evenfork.it;
+
+import static dev.evenfork.it.Project.TWO_FORKS;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.evenfork.bench.Reports;
+import java.nio.file.Path;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.io.TempDir;
+
+/**
+ * In each giant class the first method waits until another has begun, so it ends only once the
+ * class has been sliced.
+ */
+class SlicingTest {
+  private static final String MEET =
+      "if (Journal.mark(\"first\")) j.await(\"second\"); else Journal.mark(\"second\");";
+
+  @TempDir Path temp;
+
+  /** Situations 4 and 5. */
+  @BothTools
+  void aGiantClassIsSlicedAndReportedAsOne(Tool tool) {
+    Project project = new Project(tool, temp);
+    project.source(
+        "GiantTest",
+        giant(
+            "",
+            "GiantTest",
+            MEET,
+            """
+            @BeforeAll static void setUp() { Journal.write("set-up"); }
+            @Test @Disabled void off() {}
+            @Test @org.junit.jupiter.api.parallel.ResourceLock("java.lang.System.properties") void locked() {}
+            @org.junit.jupiter.params.ParameterizedTest @org.junit.jupiter.params.provider.ValueSource(ints = {1, 2})
+            void each(int i) {}
+            """));
+
+    Build build = project.runLikeStock().green().without("provisional");
+
+    assertThat(build.journal().of("GiantTest").entries()).hasSize(8);
+    assertThat(build.journal().of("GiantTest").jvms()).hasSize(2);
+    assertThat(build.journal().of("set-up").entries()).hasSize(2);
+    assertThat(Reports.files(project.folder))
+        .singleElement()
+        .satisfies(file -> assertThat(file).content().contains("tests=\"12\""));
+  }
+
+  @BothTools
+  void aClassThatFailsOnlyInSlicesIsClearedAndLearned(Tool tool) {
+    Project project = new Project(tool, temp);
+    String counts =
+        "static int ran; @AfterEach void count() { ran++; } @AfterAll static void all() { Assertions.assertEquals(8, ran); }";
+    String meetOnce = "if (Boolean.getBoolean(\"meet\")) { " + MEET + " }";
+    project.configure("", "systemProperty 'meet', System.getProperty('meet')");
+    project.source("GiantTest", giant("", "GiantTest", meetOnce, counts));
+
+    project
+        .runTests(TWO_FORKS, "-Dmeet=true")
+        .green()
+        .saying("FLAKY fx.GiantTest", "unsplit = true");
+  }
+
+  /** Situation 6. Each class runs long enough to be sliced, were that allowed. */
+  @BothTools
+  void classesWhoseMethodsBelongTogetherAreNeverSliced(Tool tool) {
+    Project project = new Project(tool, temp);
+    String slow = "j.sleep(Journal.mark(\"slow \" + getClass()) ? 6000 : 200);";
+    String sameThread =
+        "@org.junit.jupiter.api.parallel.Execution(org.junit.jupiter.api.parallel.ExecutionMode.SAME_THREAD)";
+    project
+        .source(
+            "OrderedTest",
+            giant("@TestMethodOrder(MethodOrderer.MethodName.class)", "OrderedTest", slow, ""))
+        .source(
+            "SharedTest",
+            giant("@TestInstance(TestInstance.Lifecycle.PER_CLASS)", "SharedTest", slow, ""))
+        .source("SerialTest", giant(sameThread, "SerialTest", slow, ""))
+        .source("RuledTest", giant("", "RuledTest", slow, ""));
+    project.file("evenfork.toml", "forks = 6\n[[rule]]\nclasses = ['RuledTest']\nunsplit = true\n");
+
+    Journal journal = project.runTests().green().without("provisional").journal();
+
+    assertThat(journal.entries().stream().map(entry -> entry.name() + " " + entry.jvm()).distinct())
+        .hasSize(4);
+  }
+
+  private static String giant(String annotations, String name, String statements, String members) {
+    String methods =
+        IntStream.range(0, 8)
+            .mapToObj(
+                i ->
+                    "@Test void m%d() throws Exception { try (Journal j = new Journal(\"%s\")) { %s } }"
+                        .formatted(i, name, statements))
+            .collect(Collectors.joining("\n"));
+    return "%s class %s { %s %s }".formatted(annotations, name, methods, members);
+  }
+}

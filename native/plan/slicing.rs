@@ -1,0 +1,66 @@
+//! Which classes may be sliced. Their forks check the rest, such as a method order, on the real class.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::{Assignment, ForkCost};
+use crate::classes::TestClass;
+use crate::history::History;
+use crate::schedule::least_slice_seconds;
+use crate::suite::Suite;
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub enum Slicing {
+    #[default]
+    Whole,
+    /// Other forks may join the class. It holds the seconds of the methods that history knows.
+    Allowed(Arc<HashMap<String, f64>>),
+    /// A further slice of a class that is running.
+    Joins,
+}
+
+/// A retry or a failure limit acts within one JVM, so it could not be applied to a class as a whole.
+pub fn suits(suite: &Suite) -> bool {
+    suite.has_jar("junit-jupiter")
+        && suite.classes_per_fork.is_none()
+        && !suite.retries
+        && suite.failure_limit.is_none()
+}
+
+/// Allows slices, unless the class is shorter than `least_share` and so bounds no run.
+pub fn allow(assignment: &mut Assignment, class: &TestClass, history: &History, cost: ForkCost, least_share: f64) {
+    let unit = &mut assignment.unit;
+    // Each fork would start the application context again.
+    if unit.own_jvm || unit.alone || !unit.locks.is_empty() || class.facts.boots || class.facts.test_methods < 2 {
+        return;
+    }
+    let mut known = HashMap::new();
+    if let Some(record) = history.classes.get(&class.name) {
+        let setup = record.setup.seconds();
+        let least = least_slice_seconds(cost.start, setup);
+        if record.is_indivisible && record.digest == class.facts.digest || unit.seconds < least_share.max(2.0 * least) {
+            return;
+        }
+        let uncrowding = (unit.seconds / record.wall.seconds()).min(1.0);
+        known.extend(record.methods().into_iter().map(|(name, method)| (name, method.wall.seconds() * uncrowding)));
+        let longest = known.values().fold(least, |longest, &seconds| longest.max(setup + seconds));
+        unit.divisible_seconds = (unit.seconds - longest).max(0.0);
+    }
+    assignment.slicing = Slicing::Allowed(Arc::new(known));
+}
+
+/// The lengths of the slices that the unit would have, given forks enough.
+pub fn lengths(assignment: &Assignment) -> impl Iterator<Item = f64> {
+    let (rest, longest) =
+        (assignment.unit.divisible_seconds, assignment.unit.seconds - assignment.unit.divisible_seconds);
+    let further = (rest / longest).ceil() as usize;
+    std::iter::once(longest).chain(std::iter::repeat_n(rest / further as f64, further))
+}
+
+/// How many forks the unit could keep busy. With no history, only a class that waits counts as more than one.
+pub fn most_forks(assignment: &Assignment, class: &TestClass) -> usize {
+    match &assignment.slicing {
+        Slicing::Allowed(known) if known.is_empty() && class.facts.sleeps => class.facts.test_methods,
+        _ => lengths(assignment).count(),
+    }
+}

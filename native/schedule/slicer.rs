@@ -1,0 +1,87 @@
+//! Hands out the methods of one running class, and says when another fork should join it.
+//!
+//! Slices are not cut in advance: each fork in the class claims the next method when it is free. So
+//! stale history can neither lose a test nor unbalance the slices, and a first run can slice too.
+
+use std::collections::{HashMap, VecDeque};
+
+use super::ForkId;
+
+/// Methods that take longer than this start first, once their class is known to be sliced.
+const LONG_METHOD_SECONDS: f64 = 1.0;
+
+#[derive(Debug, Clone)]
+pub struct Method {
+    pub id: String,
+    /// If history knows.
+    pub seconds: Option<f64>,
+}
+
+#[derive(Debug)]
+pub struct Slicer {
+    unclaimed: VecDeque<Method>,
+    /// What each fork is expected to need for its method, and when it claimed that.
+    claims: HashMap<ForkId, (Option<f64>, f64)>,
+    finished: usize,
+    finished_seconds: f64,
+    least_seconds: f64,
+    /// The class's own unit, and those that were asked for.
+    slices: usize,
+}
+
+/// The shortest slice that repays a JVM's start, its cold code and the class's set-up.
+pub fn least_slice_seconds(fork_start: f64, setup: f64) -> f64 {
+    1.0 + 2.0 * (fork_start + setup)
+}
+
+impl Slicer {
+    pub fn new(methods: Vec<Method>, least_seconds: f64) -> Self {
+        Self {
+            unclaimed: methods.into(),
+            claims: HashMap::new(),
+            finished: 0,
+            finished_seconds: 0.0,
+            least_seconds,
+            slices: 1,
+        }
+    }
+
+    /// Ends the fork's method, and gives it the next.
+    pub fn claim(&mut self, fork: ForkId, now: f64) -> Option<String> {
+        if let Some((_, since)) = self.claims.remove(&fork) {
+            self.finished += 1;
+            self.finished_seconds += now - since;
+        }
+        let method = self.unclaimed.pop_front()?;
+        self.claims.insert(fork, (method.seconds, now));
+        Some(method.id)
+    }
+
+    pub fn is_exhausted(&self) -> bool {
+        self.unclaimed.is_empty()
+    }
+
+    pub fn is_sliced(&self) -> bool {
+        self.slices > 1
+    }
+
+    /// The seconds of another slice, if without it the class would outlast the rest of its suite.
+    pub fn another_slice(&mut self, now: f64, suite_seconds_left: f64) -> Option<f64> {
+        let spent = self.finished_seconds + self.claims.values().map(|(_, since)| now - since).sum::<f64>();
+        // The first methods pay for loading classes, and say little about the others.
+        let usual = if spent < self.least_seconds { 0.0 } else { spent / (self.finished + self.claims.len()) as f64 };
+        let unclaimed: f64 = self.unclaimed.iter().map(|method| method.seconds.unwrap_or(usual)).sum();
+        let claimed: f64 =
+            self.claims.values().map(|(seconds, since)| (seconds.unwrap_or(usual) - (now - since)).max(0.0)).sum();
+        let on_their_way = self.slices.saturating_sub(self.claims.len());
+        let seconds = ((unclaimed + claimed) / (self.slices + 1) as f64).min(unclaimed / (on_their_way + 1) as f64);
+        let is_late = (unclaimed + claimed) / self.slices as f64 > suite_seconds_left;
+        if !is_late || seconds < self.least_seconds || self.unclaimed.len() <= on_their_way {
+            return None;
+        }
+        self.slices += 1;
+        let long = |method: &Method| method.seconds.filter(|&seconds| seconds > LONG_METHOD_SECONDS).unwrap_or(0.0);
+        self.unclaimed.make_contiguous().sort_by(|a, b| long(b).total_cmp(&long(a)));
+        Some(seconds)
+    }
+}

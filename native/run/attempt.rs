@@ -46,12 +46,12 @@ pub fn seconds(message: &Message, key: &str) -> f64 {
 }
 
 impl Attempt {
-    pub fn new(assignment: Assignment) -> Self {
+    pub fn new(assignment: Assignment, crowding: f64) -> Self {
         Self {
             assignment,
             done: false,
             delivered: false,
-            crowding: 1.0,
+            crowding,
             is_open: false,
             has_claimed: false,
             classes: Vec::new(),

@@ -132,9 +132,10 @@ impl State {
     fn assign(&mut self, id: ForkId, unit: UnitId) {
         let suite = self.fork(id).suite;
         let mut assignment = self.desk(suite).queued.remove(&unit).expect("the scheduler hands out each unit once");
+        let crowding = self.crowding;
         let fork = self.fork(id);
         assignment.stock_flags = fork.stock_flags;
-        fork.attempts.push_back(Attempt::new(assignment));
+        fork.attempts.push_back(Attempt::new(assignment, crowding));
     }
 
     fn send_assignment(&mut self, id: ForkId) {

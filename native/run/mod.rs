@@ -102,7 +102,7 @@ impl Build {
         let listener = server::bind().map_err(cannot_listen)?;
         let port = listener.local_addr().map_err(cannot_listen)?.port();
         let shared = Arc::new(Shared {
-            state: Mutex::new(State::new(budget, gauge, machine.cores, port, request.text("scratch").into())),
+            state: Mutex::new(State::new(budget, gauge, port, request.text("scratch").into())),
             changed: Condvar::new(),
             settings,
             machine,

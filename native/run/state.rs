@@ -28,7 +28,8 @@ pub struct State {
     pub scratch: PathBuf,
     pub has_news: bool,
     pub is_shut_down: bool,
-    cores: usize,
+    /// As last sampled; it stands for units too short to be sampled themselves.
+    pub crowding: f64,
     clock: Instant,
     last_sample: f64,
     units_submitted: usize,
@@ -60,7 +61,7 @@ pub struct Roster {
 }
 
 impl State {
-    pub fn new(budget: Budget, gauge: Gauge, cores: usize, port: u16, scratch: PathBuf) -> Self {
+    pub fn new(budget: Budget, gauge: Gauge, port: u16, scratch: PathBuf) -> Self {
         Self {
             scheduler: Scheduler::new(budget),
             desks: Vec::new(),
@@ -70,7 +71,7 @@ impl State {
             scratch,
             has_news: false,
             is_shut_down: false,
-            cores,
+            crowding: 1.0,
             clock: Instant::now(),
             last_sample: 0.0,
             units_submitted: 0,
@@ -165,8 +166,8 @@ impl State {
         let idle_share = self.gauge.read(self.forks.values().filter_map(|fork| fork.pid));
         let loads: Vec<ForkLoad> =
             self.forks.iter_mut().filter_map(|(&id, fork)| fork.measure(id, &self.gauge, now)).collect();
-        let crowding = schedule::crowding(idle_share, &loads, self.cores);
-        self.forks.values_mut().for_each(|fork| fork.note_crowding(crowding));
+        self.crowding = schedule::crowding(idle_share, &loads);
+        self.forks.values_mut().for_each(|fork| fork.note_crowding(self.crowding));
         self.slice_late_classes();
         self.schedule(Event::Load { idle_share, forks: loads });
     }

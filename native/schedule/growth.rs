@@ -8,15 +8,15 @@ const FULL: f64 = 0.1;
 /// A fork that gets this much of a core on a full machine would take more.
 const HUNGRY: f64 = 0.15;
 
-/// How many forks want each core; 1 while all get what they want.
-pub fn crowding(idle_share: f64, samples: &[ForkLoad], cores: usize) -> f64 {
-    let hungry = samples.iter().filter(|sample| sample.cores > HUNGRY).count();
-    if idle_share < FULL { (hungry as f64 / cores as f64).max(1.0) } else { 1.0 }
+/// How many forks want each core that other programs leave them; 1 while all get what they want.
+pub fn crowding(idle_share: f64, samples: &[ForkLoad]) -> f64 {
+    let hungry = || samples.iter().map(|sample| sample.cores).filter(|&cores| cores > HUNGRY);
+    if idle_share < FULL { (hungry().count() as f64 / hungry().sum::<f64>()).max(1.0) } else { 1.0 }
 }
 
 impl Scheduler {
     pub(super) fn follow_load(&mut self, idle_share: f64, samples: &[ForkLoad]) {
-        let crowding = crowding(idle_share, samples, self.budget.cores);
+        let crowding = crowding(idle_share, samples);
         for sample in samples {
             let Some(fork) = self.forks.get_mut(&sample.fork) else { continue };
             if fork.unit().is_some() {

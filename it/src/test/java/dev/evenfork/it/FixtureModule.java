@@ -39,6 +39,7 @@ class FixtureModule {
   private final List<String> libraries = new ArrayList<>();
   private Framework framework = Framework.JUPITER;
   private String surefire = "";
+  private String runOrder = "alphabetical";
   private String testTask = "";
   private String mavenPlugins = "";
   private String gradleScript = "";
@@ -51,6 +52,11 @@ class FixtureModule {
   FixtureModule with(Framework chosen) {
     framework = chosen;
     return this;
+  }
+
+  /** Surefire 3.6 applies an alphabetical order to methods too. */
+  void leaveUnordered() {
+    runOrder = "filesystem";
   }
 
   FixtureModule library(String... coordinates) {
@@ -145,14 +151,21 @@ class FixtureModule {
         <plugin><artifactId>maven-resources-plugin</artifactId><version>3.3.1</version></plugin>
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId><version>%s</version>
-          <configuration><runOrder>alphabetical</runOrder>%s</configuration>
+          <configuration>%s</configuration>
         </plugin>
         %s
       </plugins></build>
     </project>
     """
         .formatted(
-            head, name, release(), dependencies, plugin, SUREFIRE, jvm + surefire, mavenPlugins);
+            head,
+            name,
+            release(),
+            dependencies,
+            plugin,
+            SUREFIRE,
+            "<runOrder>" + runOrder + "</runOrder>" + jvm + surefire,
+            mavenPlugins);
   }
 
   String gradleBuild(String plugin) {

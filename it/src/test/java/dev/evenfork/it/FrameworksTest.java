@@ -144,7 +144,10 @@ class FrameworksTest {
         "SetUpTest",
         "public class SetUpTest { @BeforeSuite public void start() { Journal.state = \"up\"; Journal.write(\"suite\"); } }");
     String needsSuite = "j.check(Journal.state.equals(\"up\"), \"no set-up\"); j.sleep(10);";
-    project.test("ATest", needsSuite).test("BTest", needsSuite).test("CTest", needsSuite);
+    // Stock Surefire 3.6 never runs a class that holds set-up alone.
+    boolean runsSetUp = tool == Tool.GRADLE || !FixtureModule.SUREFIRE.startsWith("3.6");
+    String body = runsSetUp ? needsSuite : "";
+    project.test("ATest", body).test("BTest", body).test("CTest", body);
     project.source(
         "FirstTest",
         "public class FirstTest { static boolean ran; @Test(groups = \"first\") public void first() { ran = true; } }");
@@ -153,8 +156,8 @@ class FrameworksTest {
         "public class AfterTest1Test { @Test(dependsOnGroups = \"first\") public void then() { Journal.check(FirstTest.ran, \"early\"); } }");
     Journal journal = project.runLikeStock().green().without("provisional").journal();
 
-    assertThat(journal.of("suite").entries()).hasSize(2);
-    assertThat(journal.of("suite").jvms()).hasSize(2);
+    assertThat(journal.of("suite").entries()).hasSize(runsSetUp ? 2 : 0);
+    assertThat(journal.jvms()).hasSize(2);
   }
 
   /** Situation 24. */

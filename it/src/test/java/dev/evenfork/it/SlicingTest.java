@@ -22,7 +22,7 @@ class SlicingTest {
   /** Situations 4 and 5. */
   @BothTools
   void aGiantClassIsSlicedAndReportedAsOne(Tool tool) {
-    Project project = new Project(tool, temp);
+    Project project = unordered(tool);
     project.source(
         "GiantTest",
         giant(
@@ -49,7 +49,7 @@ class SlicingTest {
 
   @BothTools
   void aClassThatFailsOnlyInSlicesIsClearedAndLearned(Tool tool) {
-    Project project = new Project(tool, temp);
+    Project project = unordered(tool);
     String counts =
         "static int ran; @AfterEach void count() { ran++; } @AfterAll static void all() { Assertions.assertEquals(8, ran); }";
     String meetOnce = "if (Boolean.getBoolean(\"meet\")) { " + MEET + " }";
@@ -65,7 +65,7 @@ class SlicingTest {
   /** Situation 6. Each class runs long enough to be sliced, were that allowed. */
   @BothTools
   void classesWhoseMethodsBelongTogetherAreNeverSliced(Tool tool) {
-    Project project = new Project(tool, temp);
+    Project project = unordered(tool);
     String slow = "j.sleep(Journal.mark(\"slow \" + getClass()) ? 6000 : 200);";
     String sameThread =
         "@org.junit.jupiter.api.parallel.Execution(org.junit.jupiter.api.parallel.ExecutionMode.SAME_THREAD)";
@@ -84,6 +84,12 @@ class SlicingTest {
 
     assertThat(journal.entries().stream().map(entry -> entry.name() + " " + entry.jvm()).distinct())
         .hasSize(4);
+  }
+
+  private Project unordered(Tool tool) {
+    Project project = new Project(tool, temp);
+    project.leaveUnordered();
+    return project;
   }
 
   private static String giant(String annotations, String name, String statements, String members) {

@@ -30,6 +30,8 @@ pub struct Facts {
     pub sleeps: bool,
     /// It starts an application context, which takes seconds.
     pub boots: bool,
+    /// Equal for classes that can share an application context or a container; 0 if it has neither.
+    pub fixture: u64,
     pub isolated: bool,
     pub locks: BTreeSet<Lock>,
     pub services: BTreeSet<Service>,
@@ -59,6 +61,7 @@ impl Facts {
         self.test_methods += other.test_methods;
         self.sleeps |= other.sleeps;
         self.boots |= other.boots;
+        self.fixture = self.fixture.wrapping_add(other.fixture);
         self.isolated |= other.isolated;
         self.locks.extend(other.locks.iter().cloned());
         self.services.extend(&other.services);
@@ -75,7 +78,8 @@ impl Facts {
 pub fn parse(bytes: &[u8]) -> Option<ClassFile> {
     let class = cafebabe::parse_class_with_options(bytes, ParseOptions::default().parse_bytecode(false)).ok()?;
     let mut file = ClassFile { facts: Facts::default(), relatives: BTreeSet::new() };
-    file.facts.digest = u64::from_le_bytes(*blake3::hash(bytes).as_bytes().first_chunk()?);
+    file.facts.digest = digest(bytes);
+    file.facts.fixture = super::fixture::key(&class);
     file.facts.bytes = bytes.len();
     file.facts.is_abstract = class.access_flags.contains(ClassAccessFlags::ABSTRACT);
     for ancestor in class.super_class.iter().chain(&class.interfaces) {
@@ -99,6 +103,10 @@ pub fn parse(bytes: &[u8]) -> Option<ClassFile> {
     }
     class.constantpool_iter().for_each(|constant| file.note_constant(&constant));
     Some(file)
+}
+
+pub(super) fn digest(bytes: &[u8]) -> u64 {
+    u64::from_le_bytes(*blake3::hash(bytes).as_bytes().first_chunk().expect("a hash has 32 bytes"))
 }
 
 impl ClassFile {
@@ -146,9 +154,7 @@ impl ClassFile {
             _ if name.ends_with("/NotThreadSafe") => {
                 facts.locks.insert(Lock { name: "NotThreadSafe".into(), read_only: false });
             }
-            _ if name.starts_with("org/springframework/boot/test/") || name.ends_with("/QuarkusTest") => {
-                facts.boots = true
-            }
+            _ if super::fixture::starts_a_context(name) => facts.boots = true,
             _ => {
                 if let Some(simple_name) = name.strip_prefix("org/testng/annotations/") {
                     facts.testng.note(class, simple_name, annotation);
@@ -176,7 +182,9 @@ impl TestNg {
     }
 }
 
-fn annotations<'a, 'file>(attributes: &'a [AttributeInfo<'file>]) -> impl Iterator<Item = &'a Annotation<'file>> {
+pub(super) fn annotations<'a, 'file>(
+    attributes: &'a [AttributeInfo<'file>],
+) -> impl Iterator<Item = &'a Annotation<'file>> {
     attributes.iter().flat_map(|attribute| match &attribute.data {
         AttributeData::RuntimeVisibleAnnotations(found) | AttributeData::RuntimeInvisibleAnnotations(found) => {
             found.as_slice()
@@ -185,7 +193,7 @@ fn annotations<'a, 'file>(attributes: &'a [AttributeInfo<'file>]) -> impl Iterat
     })
 }
 
-fn type_name<'a>(annotation: &'a Annotation) -> &'a str {
+pub(super) fn type_name<'a>(annotation: &'a Annotation) -> &'a str {
     match &annotation.type_descriptor.field_type {
         FieldType::Object(name) => name,
         _ => "",

@@ -1,6 +1,7 @@
 //! What the class files say about a suite's tests, read without loading them.
 
 mod facts;
+mod fixture;
 mod path;
 mod services;
 

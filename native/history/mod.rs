@@ -12,6 +12,7 @@ use serde_json::value::RawValue;
 pub use store::Store;
 
 use crate::classes::TestClass;
+use crate::plan::Compiler;
 use crate::settings::Rule;
 use crate::verdict::{ClassReport, Outcome};
 
@@ -46,6 +47,9 @@ pub struct RunRecord {
     /// The share of the tests' CPU time that went into compiling.
     pub jit_share: f64,
     pub fork_memory: u64,
+    pub compiler: Compiler,
+    /// Of all its forks.
+    pub cpu: f64,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -144,6 +148,12 @@ impl History {
     /// The record of a class whose file has not changed since.
     pub fn of_unchanged(&self, class: &TestClass) -> Option<&ClassRecord> {
         self.classes.get(&class.name).filter(|record| record.digest == class.facts.digest)
+    }
+
+    /// The whole runs of about this many classes on this many cores, latest first.
+    pub fn comparable_runs(&self, cores: usize, classes: usize) -> impl Iterator<Item = &RunRecord> {
+        let is_alike = move |run: &&RunRecord| run.cores == cores && run.classes.abs_diff(classes) * 20 <= classes;
+        self.runs.iter().rev().filter(|run| run.seconds.is_some()).filter(is_alike)
     }
 
     pub fn record_class(&mut self, at: u64, class: &TestClass, report: &ClassReport, filtered: bool, alone: bool) {

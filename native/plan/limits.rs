@@ -29,7 +29,7 @@ impl Limit {
     }
 
     /// Whether it limits only the number of forks, and says nothing about what tests share.
-    pub fn allows_slices(&self) -> bool {
+    pub fn is_only_a_count(&self) -> bool {
         matches!(self, Self::WrittenForkCount | Self::Containers | Self::Memory)
     }
 }

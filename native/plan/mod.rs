@@ -1,7 +1,8 @@
 //! Turns a suite, its history and the machine into a number of forks and an order of units.
 
+mod affinity;
+mod compiler;
 mod estimate;
-mod jvm_args;
 mod limits;
 mod predict;
 mod slicing;
@@ -9,8 +10,8 @@ mod slicing;
 mod tests;
 mod units;
 
+pub use compiler::Compiler;
 pub use estimate::{Estimate, ForkCost};
-pub use jvm_args::compiler_args;
 pub use limits::Limit;
 pub use slicing::Slicing;
 
@@ -24,6 +25,8 @@ use predict::Model;
 
 /// Forks for each core, at most, when tests mostly wait.
 const FORKS_PER_CORE: usize = 4;
+/// With less CPU time than this, a suite in one fork keeps the stock flags, so that its failures are final at once.
+const LEAST_CPU_TO_TUNE: f64 = 4.0;
 
 /// A unit, with all that its fork needs to know.
 #[derive(Debug, Clone, Default)]
@@ -53,6 +56,8 @@ pub struct Plan {
     pub fixtures: Vec<ClassId>,
     /// The first fork goes in stock order with the stock flags, since it may remain the only one.
     pub starts_as_stock: bool,
+    /// For all forks but those with the stock flags.
+    pub compiler: Compiler,
     pub reason: Reason,
     pub seconds: f64,
     /// The forks and seconds that `forks = "auto"` would give, where caution kept the stock count.
@@ -103,11 +108,14 @@ pub fn plan(suite: &Suite, classes: &[TestClass], history: &History, settings: &
     };
     let in_batches =
         suite.testng || classes.iter().any(|class| class.facts.testng.has_tests) || limits::runs_threads(suite);
-    if slicing::suits(suite) && !in_batches && limits.iter().all(|(limit, _)| limit.allows_slices()) {
+    if slicing::suits(suite) && !in_batches && limits.iter().all(|(limit, _)| limit.is_only_a_count()) {
         let least_share = estimates.iter().map(|estimate| estimate.seconds).sum::<f64>() / (4 * most) as f64;
         for assignment in assignments.iter_mut().filter(|assignment| !assignment.is_unsplit) {
             slicing::allow(assignment, &classes[assignment.unit.class], history, cost, least_share);
         }
+    }
+    if !in_batches && suite.classes_per_fork.is_none() {
+        affinity::mark(&mut assignments, classes, &estimates);
     }
     let model = Model::new(suite, &assignments, &estimates, cost, machine.cores);
     let useful: usize = assignments.iter().map(|found| slicing::most_forks(found, &classes[found.unit.class])).sum();
@@ -136,9 +144,15 @@ pub fn plan(suite: &Suite, classes: &[TestClass], history: &History, settings: &
 
     let user_splits_jvms = settings.rules.iter().any(|rule| rule.effect.fresh || rule.effect.together);
     let may_grow = ceiling > 1 && !has_history && !in_batches;
-    let starts_as_stock = forks == 1 && may_grow;
-    let assignments = (forks > 1 || may_grow || user_splits_jvms).then(|| {
-        if !starts_as_stock {
+    let compiler = Compiler::choose(suite, classes, &estimates, history, machine.cores);
+    let tunes_one_fork = compiler == Compiler::C1Alone
+        && !in_batches
+        && model.cpu_seconds() > LEAST_CPU_TO_TUNE
+        && limits.iter().all(|(limit, _)| limit.is_only_a_count());
+    let starts_as_stock = forks == 1 && may_grow && !tunes_one_fork;
+    let assignments = (forks > 1 || may_grow || user_splits_jvms || tunes_one_fork).then(|| {
+        // A single fork gains nothing from another order, and stock's is the safest.
+        if forks > 1 {
             model.order(&mut assignments, forks);
         }
         if in_batches && !suite.jvm_per_class() {
@@ -162,6 +176,7 @@ pub fn plan(suite: &Suite, classes: &[TestClass], history: &History, settings: &
         estimates,
         fixtures,
         starts_as_stock,
+        compiler,
         reason,
         forgone,
         has_history,

@@ -62,6 +62,10 @@ impl<'a> Model<'a> {
         self.lengths.iter().sum::<f64>() + self.alone_seconds
     }
 
+    pub fn cpu_seconds(&self) -> f64 {
+        self.cpu
+    }
+
     pub fn mostly_waits(&self) -> bool {
         self.cpu < 0.7 * self.total_seconds()
     }
@@ -93,11 +97,7 @@ impl<'a> Model<'a> {
         };
         // Whether a second fork pays depends on fixtures that no model sees, so real runs overrule it.
         let measured = |parallel: bool| {
-            let comparable = history
-                .runs
-                .iter()
-                .rev()
-                .filter(|run| run.cores == self.cores && run.classes.abs_diff(classes) * 20 <= classes);
+            let comparable = history.comparable_runs(self.cores, classes);
             comparable.filter(|run| (run.forks > 1) == parallel).filter_map(|run| run.seconds).take(2).reduce(f64::min)
         };
         match measured(false).zip(measured(true)) {

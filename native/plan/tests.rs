@@ -118,7 +118,33 @@ fn caution_keeps_stock_forks_until_asked_but_a_ceiling_always_holds() {
 
 #[test]
 fn a_compiler_option_of_the_users_wins() {
-    let with = |arg: &str| compiler_args(&Suite { jvm_args: vec![arg.into()], ..Suite::default() }).len();
+    let with = |arg: &str| {
+        let mut case = Case::measured(&[30.0; 4], 1.0);
+        case.suite.jvm_args.push(arg.into());
+        case.plan(2, Forks::Unset).compiler
+    };
 
-    assert_eq!([with("-Xmx1g"), with("-XX:TieredStopAtLevel=1"), with("-Xint")], [5, 0, 0]);
+    assert_eq!(
+        [with("-Xmx1g"), with("-XX:TieredStopAtLevel=1"), with("-Xint")],
+        [Compiler::LateC2, Compiler::Stock, Compiler::Stock]
+    );
+}
+
+#[test]
+fn short_classes_get_c1_alone_until_a_run_shows_it_slower() {
+    let mut case = Case::measured(&[0.5; 100], 1.0);
+    assert_eq!(case.plan(2, Forks::Unset).compiler, Compiler::C1Alone);
+
+    for (compiler, cpu) in [(Compiler::LateC2, 50.0), (Compiler::C1Alone, 60.0)] {
+        case.history.runs.push(RunRecord {
+            compiler,
+            cpu,
+            forks: 2,
+            cores: 2,
+            classes: 100,
+            seconds: Some(30.0),
+            ..RunRecord::default()
+        });
+    }
+    assert_eq!(case.plan(2, Forks::Unset).compiler, Compiler::LateC2);
 }

@@ -29,6 +29,7 @@ pub fn assignment(members: Vec<ClassId>, classes: &[TestClass], estimates: &[Est
         locks: locks.into_iter().cloned().collect(),
         alone: members.iter().any(|&id| classes[id].facts.isolated),
         own_jvm: members.len() > 1,
+        fixture: None,
     };
     Assignment { unit, classes: members, ..Assignment::default() }
 }

@@ -10,7 +10,7 @@ use super::forks::ForkRecord;
 use super::state::{Roster, SAMPLE_SECONDS, State};
 use crate::classes::ClassId;
 use crate::history::{History, RunRecord, Store, median};
-use crate::plan::{self, Assignment, Prepared};
+use crate::plan::{self, Assignment, Compiler, Prepared};
 use crate::report::{Console, Flake, Progress};
 use crate::schedule::{SuiteId, UnitId};
 use crate::settings::{Rule, Settings};
@@ -52,8 +52,13 @@ fn run(shared: &Shared, id: SuiteId, suite: Suite, settings: &Settings) -> Resul
         // Trying for a collision takes two forks, where two are allowed.
         plan.terms.forks = plan.terms.ceiling.min(2);
     }
-    let roster =
-        Arc::new(Roster { suite, classes, fixtures: plan.fixtures.clone(), starts_as_stock: plan.starts_as_stock });
+    let roster = Arc::new(Roster {
+        suite,
+        classes,
+        fixtures: plan.fixtures.clone(),
+        starts_as_stock: plan.starts_as_stock,
+        compiler: plan.compiler,
+    });
     let Roster { suite, classes, .. } = &*roster;
     let console = Console { suite, classes };
     shared.update(|state| state.open_suite(id, Arc::clone(&roster), plan.terms));
@@ -72,12 +77,14 @@ fn run(shared: &Shared, id: SuiteId, suite: Suite, settings: &Settings) -> Resul
         desk.flakes = Flake::all(&verdict, classes);
         (std::mem::take(&mut desk.ended_forks), desk.most_forks)
     });
+
     let is_whole = !suite.filtered && !verdict.repeated && verdict.faults.is_empty() && suite.failure_limit.is_none();
     let run = RunRecord {
         forks: most_forks,
         cores: shared.machine.cores,
         classes: classes.len(),
         seconds: is_whole.then_some(seconds),
+        compiler: if plan.assignments.is_none() || plan.starts_as_stock { Compiler::Stock } else { plan.compiler },
         ..fork_costs(&forks)
     };
     console.cleared(&verdict).into_iter().for_each(|text| runner.say("warn", text));
@@ -111,6 +118,7 @@ fn fork_costs(forks: &[ForkRecord]) -> RunRecord {
         fork_start_cpu: median(starts().map(|start| start.cpu)).unwrap_or_default(),
         // The JVM gives its compilers' wall time, which overstates their CPU time on a full machine.
         jit_share: if test_cpu > 0.0 { (jit_cpu / test_cpu).clamp(0.0, 0.5) } else { 0.0 },
+        cpu: test_cpu + starts().map(|start| start.cpu).sum::<f64>(),
         fork_memory: forks.iter().map(|fork| fork.memory).max().unwrap_or_default(),
         ..RunRecord::default()
     }

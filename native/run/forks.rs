@@ -9,7 +9,7 @@ use super::attempt::{self, Attempt, Clocks};
 use super::state::{Roster, State};
 use crate::classes::ClassId;
 use crate::machine::Gauge;
-use crate::plan::{self, Assignment, Slicing};
+use crate::plan::{Assignment, Slicing};
 use crate::schedule::{Command, Event, ForkId, ForkLoad, SuiteId, UnitId};
 use crate::verdict::{Ending, Happening, Report};
 use crate::wire::Message;
@@ -101,7 +101,7 @@ impl State {
             assignment.map_or(desk.roster.starts_as_stock && desk.forks_started == 1, |found| found.stock_flags);
         let muted = assignment.and_then(|found| found.live_except.clone());
         let own_temp = !stock_flags && desk.roster.suite.property("java.io.tmpdir").is_none();
-        let compiler_args = if stock_flags { &[] } else { plan::compiler_args(&desk.roster.suite) };
+        let compiler_args = if stock_flags { &[] } else { desk.roster.compiler.jvm_args() };
         let temp = self.scratch.join(number.to_string());
         let temp_arg = (own_temp && std::fs::create_dir_all(&temp).is_ok())
             .then(|| format!("-Djava.io.tmpdir={}", temp.display()));

@@ -9,7 +9,7 @@ use super::forks::{Fork, ForkRecord};
 use super::slices::OpenClass;
 use crate::classes::{ClassId, TestClass};
 use crate::machine::Gauge;
-use crate::plan::Assignment;
+use crate::plan::{Assignment, Compiler};
 use crate::report::Flake;
 use crate::schedule::{self, Budget, Event, ForkId, ForkLoad, Scheduler, SuiteId, Terms, UnitId};
 use crate::suite::Suite;
@@ -58,6 +58,7 @@ pub struct Roster {
     pub classes: Vec<TestClass>,
     pub fixtures: Vec<ClassId>,
     pub starts_as_stock: bool,
+    pub compiler: Compiler,
 }
 
 impl State {

@@ -83,7 +83,11 @@ impl Scheduler {
             return self.retire(id);
         }
         let fork = &self.forks[&id];
-        match self.choose(fork.suite, 0, fork.load, |unit| !unit.own_jvm && in_lane(fork, unit)) {
+        match self.choose(fork.suite, 0, fork.load, |unit| {
+            !unit.own_jvm
+                && in_lane(fork, unit)
+                && (has_fixture(fork, unit) || self.may_start_fixture(fork.suite, unit))
+        }) {
             Choice::Run(position) => self.run(id, position),
             Choice::Wait => {}
             Choice::NothingLeft => {
@@ -151,15 +155,25 @@ impl Scheduler {
         if !worthwhile || queue.units.len() == queue.own_jvm_units {
             return false;
         }
-        let (Choice::Run(position), Some(number)) =
-            (self.choose(suite, starting, 1.0, |unit| !unit.own_jvm), self.number_for(suite))
-        else {
+        let (Choice::Run(position), Some(number)) = (
+            self.choose(suite, starting, 1.0, |unit| !unit.own_jvm && self.may_start_fixture(suite, unit)),
+            self.number_for(suite),
+        ) else {
             return false;
         };
         let load = queue.units[position].load.unwrap_or(1.0);
         let id = self.start(suite, number, None);
         self.fork(id).load = load;
         true
+    }
+
+    /// A costly fixture that some forks hold starts again only if its users would wait longer than that takes.
+    fn may_start_fixture(&self, suite: SuiteId, unit: &Unit) -> bool {
+        let Some(fixture) = unit.fixture else { return true };
+        let holders = self.forks_of(suite).filter(|fork| fork.is_active() && has_fixture(fork, unit)).count();
+        holders == 0
+            || self.suites[&suite].fixture_users[&fixture.key] * self.pace(suite)
+                > fixture.seconds * (holders + 1) as f64
     }
 
     /// The lowest free fork number, if the budget has room for another fork of this suite.
@@ -217,6 +231,7 @@ impl Scheduler {
             state: unit.map_or(State::Starting, |unit| State::Running { unit, since }),
             lane: None,
             has_run: false,
+            fixtures: HashSet::new(),
         };
         self.forks.insert(id, fork);
         id
@@ -230,6 +245,7 @@ impl Scheduler {
         fork.load = unit.load.unwrap_or(fork.load);
         fork.units_left = fork.units_left.map(|left| left - 1);
         fork.has_run = true;
+        fork.fixtures.extend(unit.fixture.map(|fixture| fixture.key));
         fork.state = State::Running { unit, since };
     }
 
@@ -258,6 +274,10 @@ impl Scheduler {
     fn idle_forks(&self) -> Vec<ForkId> {
         self.forks.iter().filter(|(_, fork)| matches!(fork.state, State::Idle)).map(|(&id, _)| id).collect()
     }
+}
+
+fn has_fixture(fork: &Fork, unit: &Unit) -> bool {
+    unit.fixture.is_some_and(|fixture| fork.fixtures.contains(&fixture.key))
 }
 
 fn in_lane(fork: &Fork, unit: &Unit) -> bool {

@@ -70,7 +70,7 @@ impl Scheduler {
     }
 
     /// How much longer units take than estimated, counting those that are overdue now.
-    fn pace(&self, suite: SuiteId) -> f64 {
+    pub(super) fn pace(&self, suite: SuiteId) -> f64 {
         let queue = &self.suites[&suite];
         // A fork's first unit also pays for loading the framework.
         let (mut really, mut estimated) = (queue.really_done - queue.terms.fork_start, queue.estimated_done);

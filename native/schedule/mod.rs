@@ -9,7 +9,7 @@ mod slicer;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 
 pub use growth::crowding;
 pub use slicer::{Method, Slicer, least_slice_seconds};
@@ -55,6 +55,14 @@ pub struct Unit {
     /// Nothing else runs meanwhile; with `own_jvm`, no other fork is even alive.
     pub alone: bool,
     pub own_jvm: bool,
+    pub fixture: Option<CostlyFixture>,
+}
+
+/// An application context or a container, which a fork starts once for all the units that use it.
+#[derive(Debug, Clone, Copy)]
+pub struct CostlyFixture {
+    pub key: u64,
+    pub seconds: f64,
 }
 
 #[derive(Debug)]
@@ -119,6 +127,8 @@ struct Queue {
     seconds: f64,
     /// How many of the units need a JVM of their own without running alone.
     own_jvm_units: usize,
+    /// The seconds of the units that use each costly fixture.
+    fixture_users: HashMap<u64, f64>,
     /// Estimated and real seconds of finished units; their ratio corrects the other estimates.
     estimated_done: f64,
     really_done: f64,
@@ -136,6 +146,7 @@ struct Fork {
     units_left: Option<usize>,
     lane: Option<HashSet<ClassId>>,
     has_run: bool,
+    fixtures: HashSet<u64>,
 }
 
 #[derive(Debug)]
@@ -163,8 +174,15 @@ impl Queue {
     fn take(&mut self, position: usize) -> Unit {
         let unit = self.units.remove(position).expect("the position was just found");
         self.seconds -= unit.seconds;
+        self.count_fixture_use(&unit, -unit.seconds);
         self.own_jvm_units -= usize::from(unit.own_jvm && !unit.alone);
         unit
+    }
+
+    fn count_fixture_use(&mut self, unit: &Unit, seconds: f64) {
+        if let Some(fixture) = unit.fixture {
+            *self.fixture_users.entry(fixture.key).or_default() += seconds;
+        }
     }
 }
 
@@ -191,6 +209,7 @@ impl Scheduler {
                     units: VecDeque::new(),
                     seconds: 0.0,
                     own_jvm_units: 0,
+                    fixture_users: HashMap::new(),
                     estimated_done: 0.0,
                     really_done: 0.0,
                     wasted: 0.0,
@@ -201,6 +220,7 @@ impl Scheduler {
                 let queue = self.queue(suite);
                 queue.seconds += units.iter().map(|unit| unit.seconds).sum::<f64>();
                 queue.own_jvm_units += units.iter().filter(|unit| unit.own_jvm && !unit.alone).count();
+                units.iter().for_each(|unit| queue.count_fixture_use(unit, unit.seconds));
                 queue.units.extend(units);
                 queue.units.make_contiguous().sort_by_key(|unit| unit.alone);
             }
@@ -237,6 +257,7 @@ impl Scheduler {
     pub fn withdraw(&mut self, suite: SuiteId) -> Vec<UnitId> {
         let queue = self.queue(suite);
         (queue.seconds, queue.own_jvm_units) = (0.0, 0);
+        queue.fixture_users.clear();
         queue.units.drain(..).map(|unit| unit.id).collect()
     }
 

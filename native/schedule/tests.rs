@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::simulator::{ImaginedSuite, ImaginedUnit, Span, Trace, simulate};
-use super::{Budget, Method, Slicer, Terms, Unit};
+use super::{Budget, CostlyFixture, Method, Slicer, Terms, Unit};
 use crate::classes::Lock;
 
 fn terms(forks: usize, ceiling: usize) -> Terms {
@@ -45,9 +45,11 @@ prop_compose! {
         seconds in 0.001..4.0, estimate in 0.001..4.0, load in 0.02..1.0, known: bool,
         locks in prop::collection::vec((0..3u8, any::<bool>()), 0..3), locked in prop::bool::weighted(0.2),
         alone in prop::bool::weighted(0.05), own_jvm in prop::bool::weighted(0.1), crashes in prop::bool::weighted(0.1),
+        fixture in prop::option::weighted(0.3, 0..4u64),
     ) -> ImaginedUnit {
         let locks = locks.into_iter().filter(|_| locked).map(|(name, read_only): (u8, _)| Lock { name: name.to_string(), read_only });
-        let unit = Unit { seconds: estimate, load: known.then_some(load), locks: locks.collect(), alone, own_jvm, ..Unit::default() };
+        let fixture = fixture.map(|key| CostlyFixture { key, seconds: 3.0 * key as f64 });
+        let unit = Unit { seconds: estimate, load: known.then_some(load), locks: locks.collect(), alone, own_jvm, fixture, ..Unit::default() };
         ImaginedUnit { unit, seconds, load, crashes }
     }
 }
@@ -139,6 +141,17 @@ fn an_unknown_class_is_sliced_once_it_has_shown_its_pace() {
     };
 
     assert_eq!((0..4).map(asks).collect::<Vec<_>>(), [false, false, false, true]);
+}
+
+#[test]
+fn a_costly_fixture_starts_again_only_for_enough_work() {
+    let forks_used = |classes: usize| {
+        let mut shared = suite(terms(4, 4), 0, &vec![1.0; classes], 1.0, true);
+        shared.units.iter_mut().for_each(|found| found.unit.fixture = Some(CostlyFixture { key: 1, seconds: 10.0 }));
+        simulate(budget(4), &[shared]).units.iter().map(|span| span.fork).collect::<HashSet<_>>().len()
+    };
+
+    assert_eq!([forks_used(12), forks_used(100)], [1, 4]);
 }
 
 #[test]

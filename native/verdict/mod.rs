@@ -102,7 +102,7 @@ pub struct Verdict {
     /// Forks whose errors the build tool should raise as it would in stock.
     pub blamed: Vec<ForkId>,
     pub learned: Vec<Rule>,
-    /// Some class ran more than once.
+    /// Some class ran more than once, other than to check a skip.
     pub repeated: bool,
 }
 
@@ -317,7 +317,7 @@ impl<'a, R: Runner> Judge<'a, R> {
                 was_sliced: false,
             },
         );
-        self.verdict.repeated = true;
+        self.verdict.repeated |= doubt != Doubt::Skipped;
         self.runner.tell(Notice::Suspected(class, doubt));
     }
 

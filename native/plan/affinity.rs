@@ -1,0 +1,32 @@
+//! Marks the units that share an application context or a container, with what starting it costs.
+
+use std::collections::HashMap;
+
+use super::{Assignment, Estimate};
+use crate::classes::TestClass;
+use crate::history::median;
+use crate::schedule::CostlyFixture;
+
+const UNMEASURED_START_SECONDS: f64 = 4.0;
+
+/// Changes the estimates of a first run too, since one class of each group pays for the start.
+pub fn mark(assignments: &mut [Assignment], classes: &[TestClass], estimates: &[Estimate]) {
+    let mut groups: HashMap<u64, Vec<&mut Assignment>> = HashMap::new();
+    for assignment in assignments.iter_mut().filter(|assignment| !assignment.unit.own_jvm) {
+        let key = classes[assignment.unit.class].facts.fixture;
+        if key != 0 {
+            groups.entry(key).or_default().push(assignment);
+        }
+    }
+    for (key, mut group) in groups {
+        let known = || group.iter().filter(|found| estimates[found.unit.class].known).map(|found| found.unit.seconds);
+        let seconds = match known().reduce(f64::max).zip(median(known())) {
+            Some((with_start, usual)) => with_start - usual,
+            None => {
+                group[0].unit.seconds += UNMEASURED_START_SECONDS;
+                UNMEASURED_START_SECONDS
+            }
+        };
+        group.into_iter().for_each(|found| found.unit.fixture = Some(CostlyFixture { key, seconds }));
+    }
+}

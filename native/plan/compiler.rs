@@ -1,0 +1,90 @@
+//! Chooses how much a suite's forks spend on the JIT. Heap size and collector are never touched.
+
+use serde::{Deserialize, Serialize};
+
+use super::Estimate;
+use crate::classes::TestClass;
+use crate::history::History;
+use crate::suite::Suite;
+
+const LATE_C2: [&str; 5] = [
+    "-XX:Tier3DelayOn=1",
+    "-XX:Tier4InvocationThreshold=100000",
+    "-XX:Tier4MinInvocationThreshold=12000",
+    "-XX:Tier4CompileThreshold=300000",
+    "-XX:Tier4BackEdgeThreshold=800000",
+];
+/// The second keeps the usual room for code, which the first alone would cut to a fifth.
+const C1_ALONE: [&str; 2] = ["-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=240m"];
+const COMPILER_OPTIONS: [&str; 6] = ["Tier", "Compil", "JVMCI", "CodeCache", "-Xint", "-Xcomp"];
+/// A class's CPU time up to this goes into code that runs too briefly to repay C2.
+const COLD_SECONDS: f64 = 1.5;
+/// C1 alone saves about half of the cold time, and adds up to as much again to the rest.
+const COLD_SAVING: f64 = 0.5;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Compiler {
+    #[default]
+    Stock,
+    /// The optimising compiler is kept for code that is really hot.
+    LateC2,
+    C1Alone,
+}
+
+impl Compiler {
+    pub fn choose(
+        suite: &Suite,
+        classes: &[TestClass],
+        estimates: &[Estimate],
+        history: &History,
+        cores: usize,
+    ) -> Self {
+        if is_users(suite) {
+            return Self::Stock;
+        }
+        let measured = |compiler| {
+            let runs = history.comparable_runs(cores, classes.len()).filter(|run| run.compiler == compiler);
+            runs.map(|run| run.cpu).take(2).reduce(f64::min)
+        };
+        let c1_is_faster = match measured(Self::C1Alone).zip(measured(Self::LateC2)) {
+            Some((c1, late)) => c1 < late,
+            None => seems_cold(suite, classes, estimates),
+        };
+        if c1_is_faster { Self::C1Alone } else { Self::LateC2 }
+    }
+
+    pub fn jvm_args(self) -> &'static [&'static str] {
+        match self {
+            Self::Stock => &[],
+            Self::LateC2 => &LATE_C2,
+            Self::C1Alone => &C1_ALONE,
+        }
+    }
+}
+
+/// Whether the suite spends its time on starting JVMs and contexts and in short tests, rather than in loops.
+fn seems_cold(suite: &Suite, classes: &[TestClass], estimates: &[Estimate]) -> bool {
+    if !estimates.iter().any(|estimate| estimate.known) {
+        // Class files do not show hot loops, and those lose more than other code gains.
+        return suite.jvm_per_class() || classes.iter().any(|class| class.facts.boots);
+    }
+    let start = if suite.jvm_per_class() { COLD_SECONDS / 3.0 } else { 0.0 };
+    let gain = |(class, estimate): (&TestClass, &Estimate)| {
+        let cold = if class.facts.boots { estimate.cpu } else { estimate.cpu.min(COLD_SECONDS) };
+        COLD_SAVING * (start + cold) - (estimate.cpu - cold)
+    };
+    classes.iter().zip(estimates).map(gain).sum::<f64>() > 0.0
+}
+
+/// Whether the user has said anything about the compilers.
+fn is_users(suite: &Suite) -> bool {
+    let inherited = ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS"]
+        .map(|name| suite.property(name).map(String::from).or(std::env::var(name).ok()));
+    let mut given = suite
+        .jvm_args
+        .iter()
+        .map(String::as_str)
+        .chain(inherited.iter().flatten().flat_map(|line| line.split_whitespace()));
+    given.any(|arg| arg.starts_with("-X") && COMPILER_OPTIONS.iter().any(|part| arg.contains(part)))
+}

@@ -47,6 +47,8 @@ pub struct RunRecord {
     /// The share of the tests' CPU time that went into compiling.
     pub jit_share: f64,
     pub fork_memory: u64,
+    /// The classes that a fork's tests load.
+    pub fork_classes: u64,
     pub compiler: Compiler,
     /// Of all its forks.
     pub cpu: f64,

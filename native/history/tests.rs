@@ -103,7 +103,7 @@ fn concurrent_builds_merge_and_files_of_newer_versions_are_left_alone() {
 fn version_1_opens_whole() {
     let file = concat!(
         r#"{"runs":[{"at":5,"forks":2,"cores":4,"classes":1,"seconds":3.5,"fork_start":0.6,"fork_start_cpu":1.0,"#,
-        r#""jit_share":0.25,"fork_memory":9,"compiler":"c1-alone","cpu":6.5}],"#,
+        r#""jit_share":0.25,"fork_memory":9,"fork_classes":800,"compiler":"c1-alone","cpu":6.5}],"#,
         r#""classes":{"A":{"at":5,"digest":7,"whole":true,"failed":false,"#,
         r#""passed_alone":true,"is_indivisible":true,"wall":[30],"cpu":[20],"wait":[10],"setup":[5],"#,
         r#""methods":{"test":{"outcome":"assumed","wall":[25],"cpu":[20]}}}},"rules":[{"rule":{"classes":["A"],"#,

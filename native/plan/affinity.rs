@@ -7,7 +7,7 @@ use crate::classes::TestClass;
 use crate::history::median;
 use crate::schedule::CostlyFixture;
 
-const UNMEASURED_START_SECONDS: f64 = 4.0;
+const UNMEASURED_START_SECONDS: f64 = 2.0;
 
 /// Changes the estimates of a first run too, since one class of each group pays for the start.
 pub fn mark(assignments: &mut [Assignment], classes: &[TestClass], estimates: &[Estimate]) {

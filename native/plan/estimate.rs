@@ -10,6 +10,11 @@ const JVM_OVERHEAD: u64 = 200 * MB;
 /// Few forks fill a large heap; the live samples correct this for those that do.
 const UNMEASURED_HEAP_LIMIT: u64 = 768 * MB;
 
+/// To load, verify and first run a class.
+const SECONDS_PER_LOADED_CLASS: f64 = 0.0005;
+/// To load a framework such as Spring Boot.
+const UNMEASURED_BOOT_SECONDS: f64 = 6.0;
+
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Estimate {
     /// Wall time on a machine that is otherwise idle.
@@ -54,6 +59,8 @@ impl Estimate {
 pub struct ForkCost {
     pub start: f64,
     pub start_cpu: f64,
+    /// What every fork spends within its tests on loading the same frameworks.
+    pub warm_up: f64,
     /// The share of the tests' CPU time that goes into compiling.
     pub jit_share: f64,
     /// How many forks shared the work when the classes were measured.
@@ -62,7 +69,12 @@ pub struct ForkCost {
 }
 
 impl ForkCost {
-    pub fn of(suite: &Suite, history: &History, machine: Machine) -> Self {
+    /// Where JVMs are replaced anyway, more of them at once repeat nothing.
+    pub fn warm_up(suite: &Suite, run: &RunRecord) -> f64 {
+        if suite.classes_per_fork.is_some() { 0.0 } else { run.fork_classes as f64 * SECONDS_PER_LOADED_CLASS }
+    }
+
+    pub fn of(suite: &Suite, boots: bool, history: &History, machine: Machine) -> Self {
         let typical =
             |field: fn(&RunRecord) -> f64| median(history.runs.iter().map(field).filter(|&value| value > 0.0));
         let last_whole = history.runs.iter().rev().find(|run| run.seconds.is_some()).or(history.runs.last());
@@ -76,7 +88,9 @@ impl ForkCost {
             .max()
             .filter(|&peak| peak > 0);
         let guess = heap.min(UNMEASURED_HEAP_LIMIT).max(reserved) + JVM_OVERHEAD;
+        let unmeasured = if boots && suite.classes_per_fork.is_none() { UNMEASURED_BOOT_SECONDS } else { 0.0 };
         Self {
+            warm_up: last_whole.map_or(unmeasured, |run| Self::warm_up(suite, run)),
             start: typical(|run| run.fork_start).unwrap_or(0.7),
             start_cpu: typical(|run| run.fork_start_cpu).unwrap_or(1.1),
             jit_share: last_whole.map_or(0.0, |run| run.jit_share),

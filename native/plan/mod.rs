@@ -95,7 +95,8 @@ pub fn prepare(suite: &Suite, store: &mut Store, settings: &Settings, machine: M
 
 pub fn plan(suite: &Suite, classes: &[TestClass], history: &History, settings: &Settings, machine: Machine) -> Plan {
     let estimates: Vec<Estimate> = classes.iter().map(|class| Estimate::of(class, history)).collect();
-    let cost = ForkCost::of(suite, history, machine);
+    let boots = classes.iter().any(|class| class.facts.boots);
+    let cost = ForkCost::of(suite, boots, history, machine);
     let known_seconds: f64 = estimates.iter().filter(|estimate| estimate.known).map(|estimate| estimate.seconds).sum();
     let has_history = known_seconds > 0.8 * estimates.iter().map(|estimate| estimate.seconds).sum::<f64>();
     let rules = [settings.rules.clone(), history.rules_in_force(classes)].concat();
@@ -127,11 +128,15 @@ pub fn plan(suite: &Suite, classes: &[TestClass], history: &History, settings: &
         _ if has_history => model.best_forks(most, history, classes.len()),
         // Batches cannot grow later, and their class files say little about how long they take.
         _ if in_batches && model.total_seconds() > cost.start => most.min(machine.cores),
+        // A JVM that boots a framework keeps two cores busy; more forks follow if the run proves long.
+        _ if boots => model.best_forks(most.min(machine.cores.div_ceil(2)), history, classes.len()),
         _ => model.best_forks(most.min(machine.cores), history, classes.len()),
     };
     let forks = unlimited.min(ceiling);
     let reason = match tightest {
-        Some((limit, _)) if forks == ceiling => Reason::Limited(limit.clone()),
+        Some((limit, _)) if forks == ceiling && (unlimited > forks || *limit != Limit::Containers) => {
+            Reason::Limited(limit.clone())
+        }
         _ if useful <= 1 => Reason::OneUnit,
         _ if matches!(settings.forks, Forks::Exactly(_)) => Reason::Setting,
         _ if !has_history => Reason::NoHistory,
@@ -147,7 +152,7 @@ pub fn plan(suite: &Suite, classes: &[TestClass], history: &History, settings: &
     let compiler = Compiler::choose(suite, classes, &estimates, history, machine.cores);
     let tunes_one_fork = compiler == Compiler::C1Alone
         && !in_batches
-        && model.cpu_seconds() > LEAST_CPU_TO_TUNE
+        && (boots || model.cpu_seconds() > LEAST_CPU_TO_TUNE)
         && limits.iter().all(|(limit, _)| limit.is_only_a_count());
     let starts_as_stock = forks == 1 && may_grow && !tunes_one_fork;
     let assignments = (forks > 1 || may_grow || user_splits_jvms || tunes_one_fork).then(|| {
@@ -165,7 +170,7 @@ pub fn plan(suite: &Suite, classes: &[TestClass], history: &History, settings: &
         forks,
         ceiling,
         fork_memory: cost.memory,
-        fork_start: cost.start,
+        fork_start: cost.start + cost.warm_up,
         units_per_fork: suite.classes_per_fork,
         highest_number: limits::highest_number(suite, settings.forks),
     };

@@ -13,6 +13,12 @@ const LEAST_GAIN_SECONDS: f64 = 0.3;
 /// The share of one fork's compiling that each further fork repeats.
 const REPEATED_JIT: f64 = 0.5;
 
+/// Of a fork's CPU time, at most this share is taken for warm-up.
+const MOST_WARM_UP: f64 = 0.8;
+
+/// What each core after the first is worth: cores share caches, and the build tool needs its share.
+const FURTHER_CORE: f64 = 0.75;
+
 pub struct Model<'a> {
     estimates: &'a [Estimate],
     cost: ForkCost,
@@ -73,14 +79,18 @@ impl<'a> Model<'a> {
     pub fn seconds(&self, forks: usize) -> f64 {
         let ForkCost { start, start_cpu, jit_share, measured_forks, .. } = self.cost;
         // JVMs that are replaced anyway compile as much however many run at once.
-        let warm_up =
+        let repeated_jit =
             if self.restarts > 0.0 { 0.0 } else { REPEATED_JIT * jit_share * self.cpu / measured_forks as f64 };
-        let cpu =
-            self.cpu + (forks as f64 - measured_forks as f64) * warm_up + self.restarts.max(forks as f64) * start_cpu;
+        let warm_up = self.cost.warm_up.min(MOST_WARM_UP * self.cpu / measured_forks as f64);
+        let cpu = self.cpu
+            + (forks as f64 - measured_forks as f64) * warm_up.max(repeated_jit)
+            + self.restarts.max(forks as f64) * start_cpu;
         let all_started = start.max(forks as f64 * start_cpu / self.cores as f64);
-        let by_lanes =
-            (start + all_started) / 2.0 + makespan(self.lengths.iter().copied(), forks).max(self.longest_lock);
-        let by_cpu = cpu / self.cores as f64;
+        // The measured times hold the warm-up of the forks that there were then.
+        let warm_share = 1.0 - (measured_forks as f64 * warm_up / self.total_seconds().max(0.001)).min(MOST_WARM_UP);
+        let lanes = makespan(self.lengths.iter().copied(), forks).max(self.longest_lock);
+        let by_lanes = (start + all_started) / 2.0 + warm_up + warm_share * lanes;
+        let by_cpu = cpu / (1.0 + FURTHER_CORE * (self.cores - 1) as f64);
         // Waits and computing never interlock perfectly, so where there are waits the smaller bound adds a little.
         let (bound, blend) = (by_lanes.max(by_cpu), (by_lanes.powi(4) + by_cpu.powi(4)).powf(0.25));
         let waiting: f64 = self.estimates.iter().map(|estimate| (estimate.seconds - estimate.cpu).max(0.0)).sum();

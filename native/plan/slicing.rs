@@ -37,7 +37,7 @@ pub fn allow(assignment: &mut Assignment, class: &TestClass, history: &History, 
     let mut known = HashMap::new();
     if let Some(record) = history.classes.get(&class.name) {
         let setup = record.setup.seconds();
-        let least = least_slice_seconds(cost.start, setup);
+        let least = least_slice_seconds(cost.start + cost.warm_up, setup);
         if record.is_indivisible && record.digest == class.facts.digest || unit.seconds < least_share.max(2.0 * least) {
             return;
         }

@@ -82,6 +82,17 @@ fn a_measured_serial_run_that_was_faster_wins() {
 }
 
 #[test]
+fn a_suite_that_mostly_loads_its_frameworks_stays_in_one_fork() {
+    let forks = |fork_classes| {
+        let mut case = Case::measured(&[1.0; 11], 1.0);
+        case.history.runs.push(RunRecord { forks: 1, fork_classes, ..RunRecord::default() });
+        case.forks(2)
+    };
+
+    assert_eq!([forks(500), forks(18_000)], [2, 1]);
+}
+
+#[test]
 fn a_first_run_is_planned_from_the_class_files() {
     let mut case = Case::measured(&[1.0; 50], 1.0);
     case.history = History::default();

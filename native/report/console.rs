@@ -3,7 +3,7 @@
 use crate::classes::{ClassId, TestClass};
 use crate::history::RunRecord;
 use crate::machine::Machine;
-use crate::plan::{Estimate, Limit, Plan, Reason};
+use crate::plan::{Estimate, ForkCost, Limit, Plan, Reason};
 use crate::suite::{Suite, Tool};
 use crate::verdict::{ClassReport, Doubt, Fault, Notice, Verdict};
 
@@ -140,7 +140,9 @@ impl Console<'_> {
         let serial: f64 =
             results().map(|class| Estimate::uncrowded(class.wall, class.cpu, class.wait, run.jit_share)).sum();
         let longest = results().map(|class| self.longest_part(class)).max_by(|a, b| a.1.total_cmp(&b.1));
-        let stock = ((serial + jvms * run.fork_start) / self.suite.stock_forks as f64)
+        // What further forks spent on loading the same classes, stock would not have spent.
+        let repeated = run.forks.saturating_sub(self.suite.stock_forks) as f64 * ForkCost::warm_up(self.suite, run);
+        let stock = ((serial - repeated + jvms * run.fork_start) / self.suite.stock_forks as f64)
             .max(results().map(|class| class.wall).fold(0.0, f64::max));
         text += &if run.forks > self.suite.stock_forks && stock - seconds >= 0.1 {
             format!(", an estimated {} less than stock", duration(stock - seconds))
@@ -154,6 +156,7 @@ impl Console<'_> {
             _ if verdict.repeated => "confirming".into(),
             _ if jvms * run.fork_start > 0.4 * seconds * run.forks as f64 => "JVM start-up".into(),
             _ if matches!(plan.reason, Reason::Limited(_) | Reason::Setting) => "the number of forks".into(),
+            _ if cpu > 0.7 * seconds * run.forks as f64 => format!("CPU time in {}", count(run.forks, "fork")),
             _ => "tests that wait".into(),
         };
         self.line(&format!("{text}; bounded by {bound}"))

@@ -119,6 +119,7 @@ fn fork_costs(forks: &[ForkRecord]) -> RunRecord {
         // The JVM gives its compilers' wall time, which overstates their CPU time on a full machine.
         jit_share: if test_cpu > 0.0 { (jit_cpu / test_cpu).clamp(0.0, 0.5) } else { 0.0 },
         cpu: test_cpu + starts().map(|start| start.cpu).sum::<f64>(),
+        fork_classes: median(forks.iter().map(|fork| fork.loaded as f64)).unwrap_or_default() as u64,
         fork_memory: forks.iter().map(|fork| fork.memory).max().unwrap_or_default(),
         ..RunRecord::default()
     }

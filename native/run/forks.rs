@@ -50,7 +50,10 @@ pub struct ForkRecord {
     pub test_cpu: f64,
     pub jit_cpu: f64,
     pub memory: u64,
+    /// The classes that its tests loaded.
+    pub loaded: u64,
     jit_cpu_at_start: f64,
+    loaded_at_start: u64,
 }
 
 impl Fork {
@@ -209,6 +212,7 @@ impl State {
                 if fork.record.start.is_none() {
                     fork.record.start = Some(Clocks { wall: now.wall - fork.ordered_at, cpu: now.cpu });
                     fork.record.jit_cpu_at_start = attempt::seconds(message, "jit");
+                    fork.record.loaded_at_start = message.get("loaded").unwrap_or(0);
                 }
             }
             ("done", Some(attempt)) => {
@@ -216,6 +220,8 @@ impl State {
                 attempt.done = true;
                 if let Some(start) = fork.record.start {
                     fork.record.test_cpu = now.cpu - start.cpu;
+                    fork.record.loaded =
+                        message.get("loaded").unwrap_or(0u64).saturating_sub(fork.record.loaded_at_start);
                     fork.record.jit_cpu = attempt::seconds(message, "jit") - fork.record.jit_cpu_at_start;
                 }
                 self.report_finished(id);

@@ -1,14 +1,16 @@
 package dev.evenfork.fork;
 
+import java.lang.management.ClassLoadingMXBean;
 import java.lang.management.CompilationMXBean;
 import java.lang.management.ManagementFactory;
 import java.lang.management.OperatingSystemMXBean;
 import org.jspecify.annotations.Nullable;
 
-/** This JVM's wall, CPU and compile time, in microseconds. */
+/** This JVM's wall, CPU and compile time, in microseconds, and how many classes it has loaded. */
 final class Clocks {
   private final OperatingSystemMXBean system = ManagementFactory.getOperatingSystemMXBean();
   private final @Nullable CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();
+  private final ClassLoadingMXBean loading = ManagementFactory.getClassLoadingMXBean();
   private final long epoch = System.nanoTime();
 
   long wall() {
@@ -21,6 +23,7 @@ final class Clocks {
 
   Message stamp(Message message) {
     long jit = compiler == null ? 0 : compiler.getTotalCompilationTime() * 1000;
+    message.with("loaded", loading.getTotalLoadedClassCount());
     return message.with("at", wall()).with("cpu", cpu()).with("jit", jit);
   }
 

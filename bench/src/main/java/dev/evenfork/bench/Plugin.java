@@ -4,8 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.StringReader;
 import java.io.UncheckedIOException;
+import java.nio.file.Path;
 import java.util.Objects;
+import org.w3c.dom.Element;
+import org.xml.sax.InputSource;
 
 /** The lines that switch on the Evenfork in the local Maven repository. */
 public final class Plugin {
@@ -27,6 +31,14 @@ public final class Plugin {
           .replace("VERSION", VERSION);
 
   private Plugin() {}
+
+  static void addTo(Path pom) {
+    Element project = Xml.read(pom);
+    Element block = Xml.read(new InputSource(new StringReader(MAVEN_BLOCK)));
+    Xml.child(Xml.child(project, "build"), "plugins")
+        .appendChild(project.getOwnerDocument().importNode(block, true));
+    Xml.write(project, pom);
+  }
 
   private static String version() {
     try (InputStream text =

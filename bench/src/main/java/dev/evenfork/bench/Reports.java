@@ -7,12 +7,10 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import javax.xml.parsers.DocumentBuilderFactory;
-import javax.xml.parsers.ParserConfigurationException;
 import org.w3c.dom.Element;
 import org.w3c.dom.NodeList;
-import org.xml.sax.SAXException;
 
 /** The JUnit XML reports that Maven or Gradle left under a project. */
 public final class Reports {
@@ -31,9 +29,7 @@ public final class Reports {
   public static List<Case> read(Path project) {
     List<Case> cases = new ArrayList<>();
     for (Path file : files(project)) {
-      NodeList elements = parse(file).getElementsByTagName("testcase");
-      for (int i = 0; i < elements.getLength(); i++) {
-        Element test = (Element) elements.item(i);
+      for (Element test : testsIn(file)) {
         String outcome =
             OUTCOMES.stream()
                 .filter(tag -> test.getElementsByTagName(tag).getLength() > 0)
@@ -49,6 +45,19 @@ public final class Reports {
     }
     cases.sort(Comparator.comparing(Case::toString));
     return cases;
+  }
+
+  static double longestSeconds(Path project) {
+    return files(project).stream()
+        .flatMap(file -> testsIn(file).stream())
+        .mapToDouble(test -> Double.parseDouble("0" + test.getAttribute("time").replace(",", "")))
+        .max()
+        .orElse(0);
+  }
+
+  private static List<Element> testsIn(Path file) {
+    NodeList tests = Xml.read(file).getElementsByTagName("testcase");
+    return IntStream.range(0, tests.getLength()).mapToObj(i -> (Element) tests.item(i)).toList();
   }
 
   /** Also removes Gradle's binary results, by which it would run last time's failures first. */
@@ -71,17 +80,6 @@ public final class Reports {
           .toList();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
-    }
-  }
-
-  private static Element parse(Path file) {
-    try {
-      return DocumentBuilderFactory.newInstance()
-          .newDocumentBuilder()
-          .parse(file.toFile())
-          .getDocumentElement();
-    } catch (IOException | SAXException | ParserConfigurationException e) {
-      throw new IllegalStateException("cannot read " + file, e);
     }
   }
 }

@@ -2,78 +2,108 @@ package dev.evenfork.bench;
 
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
 
-/** A project to time, and the command for each setting. Its own files are never changed. */
-final class Subject implements AutoCloseable {
-  private static final String POM_COPY = "evenfork-bench-pom.xml";
+/**
+ * A copy of the project to time. Each method sets the copy up for a setting and gives the command.
+ */
+final class Subject {
+  static final int CORES = Runtime.getRuntime().availableProcessors();
+  private static final String PARALLEL = "junit.jupiter.execution.parallel.";
 
   final Path folder;
+  private final Path original;
   private final boolean isGradle;
-  private final Path scratch;
+  private final Path initScript;
 
-  Subject(Path folder, String tool, Path scratch) throws IOException {
-    this.folder = folder;
-    this.scratch = scratch;
-    isGradle = tool.equals("gradle");
-    if (isGradle) {
-      Files.writeString(scratch.resolve("evenfork.gradle"), Plugin.INIT_SCRIPT);
-    } else {
-      String pom = Files.readString(folder.resolve("pom.xml"));
-      // The build's own list of plugins, not one under pluginManagement.
-      String withPlugin =
-          pom.replaceFirst(
-              "(?s)(<build>(?:<pluginManagement>.*?</pluginManagement>|.)*?<plugins>)",
-              "$1" + Plugin.MAVEN_BLOCK);
-      if (withPlugin.equals(pom) || pom.contains("<modules>")) {
-        throw new IllegalArgumentException(
-            "only a single-module POM with a <build><plugins> section can be timed");
+  Subject(Path project, boolean isGradle, Path scratch) throws IOException {
+    this.isGradle = isGradle;
+    original = project.toRealPath();
+    // Gradle names a project after its folder.
+    folder =
+        Files.createDirectory(scratch.resolve("copy"))
+            .resolve(String.valueOf(original.getFileName()));
+    initScript = scratch.resolve("setting.gradle");
+    try (Stream<Path> files = Files.walk(original)) {
+      for (Path file : files.toList()) {
+        Path copy = folder.resolve(original.relativize(file));
+        Files.copy(file, copy, StandardCopyOption.COPY_ATTRIBUTES, LinkOption.NOFOLLOW_LINKS);
       }
-      Files.writeString(folder.resolve(POM_COPY), withPlugin);
     }
-  }
-
-  /** The stock build, with its own fork count if {@code forks} is 0. */
-  List<String> stock(int forks) throws IOException {
-    if (!isGradle) {
-      return forks == 0 ? command() : command("-DforkCount=" + forks);
-    }
-    String body = forks == 0 ? "" : "maxParallelForks = " + forks;
-    Path script = scratch.resolve("forks" + forks + ".gradle");
-    Files.writeString(
-        script, "afterProject { it.tasks.withType(Test).configureEach { " + body + " } }");
-    int workers = Math.max(forks, Runtime.getRuntime().availableProcessors());
-    return command("-I", script.toString(), "--max-workers=" + workers);
-  }
-
-  List<String> evenfork(Path history) {
-    String folderSetting = "-Devenfork.history=" + history;
-    return isGradle
-        ? command("-I", scratch.resolve("evenfork.gradle").toString(), folderSetting)
-        : command("-f", POM_COPY, folderSetting);
   }
 
   /** Compiles and downloads, so that no timed run has to. */
-  List<String> preparation() {
+  List<String> preparation() throws IOException {
+    return isGradle ? gradle(Plugin.INIT_SCRIPT, "testClasses") : maven(true, "-DskipTests");
+  }
+
+  List<String> stock() throws IOException {
+    return isGradle ? gradle("", "test") : maven(false);
+  }
+
+  List<String> forks(int count) throws IOException {
     return isGradle
-        ? List.of("gradle", "-I", scratch.resolve("evenfork.gradle").toString(), "testClasses")
-        : command("-f", POM_COPY, "-DskipTests");
+        ? gradle(
+            forTestTasks("maxParallelForks = " + count),
+            "test",
+            "--max-workers=" + Math.max(count, CORES))
+        : maven(false, "-DforkCount=" + count);
   }
 
-  private List<String> command(String... arguments) {
-    List<String> command =
-        new ArrayList<>(
-            isGradle
-                ? List.of("gradle", "--no-build-cache", "--console=plain", "test")
-                : List.of("mvn", "-B", "test"));
-    command.addAll(List.of(arguments));
-    return command;
+  /** Each framework ignores the switches of the others. Gradle has none for JUnit 4. */
+  List<String> threads(boolean overMethods) throws IOException {
+    Map<String, String> jupiter =
+        Map.of(
+            PARALLEL + "enabled", "true",
+            PARALLEL + "mode.classes.default", "concurrent",
+            PARALLEL + "mode.default", overMethods ? "concurrent" : "same_thread");
+    List<String> switches = new ArrayList<>();
+    if (isGradle) {
+      jupiter.forEach(
+          (key, value) -> switches.add("systemProperty '%s', '%s'".formatted(key, value)));
+      return gradle(forTestTasks(String.join("\n", switches)), "test");
+    }
+    jupiter.forEach((key, value) -> switches.add("-D" + key + "=" + value));
+    switches.addAll(
+        List.of(
+            "-Dparallel=" + (overMethods ? "classesAndMethods" : "classes"), "-DthreadCount=1"));
+    return maven(false, switches.toArray(String[]::new));
   }
 
-  @Override
-  public void close() throws IOException {
-    Files.deleteIfExists(folder.resolve(POM_COPY));
+  List<String> evenfork(Path history) throws IOException {
+    String setting = "-Devenfork.history=" + history;
+    return isGradle ? gradle(Plugin.INIT_SCRIPT, "test", setting) : maven(true, setting);
+  }
+
+  private static String forTestTasks(String statements) {
+    return "afterProject { it.tasks.withType(Test).configureEach { " + statements + " } }";
+  }
+
+  private List<String> gradle(String script, String... arguments) throws IOException {
+    Files.writeString(initScript, script);
+    Stream<String> usual =
+        Stream.of(
+            "gradle",
+            "--no-build-cache",
+            "--console=plain",
+            "--continue",
+            "-I",
+            initScript.toString());
+    return Stream.concat(usual, Stream.of(arguments)).toList();
+  }
+
+  private List<String> maven(boolean withPlugin, String... arguments) throws IOException {
+    Path pom = folder.resolve("pom.xml");
+    Files.copy(original.resolve("pom.xml"), pom, StandardCopyOption.REPLACE_EXISTING);
+    if (withPlugin) {
+      Plugin.addTo(pom);
+    }
+    return Stream.concat(Stream.of("mvn", "-B", "-fae", "test"), Stream.of(arguments)).toList();
   }
 }

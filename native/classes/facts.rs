@@ -28,6 +28,7 @@ pub struct Facts {
     pub is_abstract: bool,
     pub test_methods: usize,
     pub sleeps: bool,
+    pub assumes: bool,
     /// It starts an application context, which takes seconds.
     pub boots: bool,
     /// Equal for classes that can share an application context or a container; 0 if it has neither.
@@ -60,6 +61,7 @@ impl Facts {
         self.bytes += other.bytes;
         self.test_methods += other.test_methods;
         self.sleeps |= other.sleeps;
+        self.assumes |= other.assumes;
         self.boots |= other.boots;
         self.fixture = self.fixture.wrapping_add(other.fixture);
         self.isolated |= other.isolated;
@@ -120,6 +122,7 @@ impl ClassFile {
         match constant {
             ConstantPoolItem::MethodRef(method) => {
                 self.facts.sleeps |= matches!(method.name_and_type.name.as_ref(), "sleep" | "await" | "delay");
+                self.facts.assumes |= method.class_name.ends_with("/Assumptions");
             }
             ConstantPoolItem::LiteralConstant(LiteralConstant::String(text)) => {
                 self.facts.services.extend(services::named_in(text));

@@ -45,7 +45,8 @@ pub fn find(
     let mut limits = Vec::new();
     if suite.stock_forks_written {
         limits.push((Limit::WrittenForkCount, suite.stock_forks));
-    } else if forks == Forks::Unset {
+    }
+    if forks == Forks::Unset {
         let caution = (suite.integration.then_some(Limit::IntegrationTests))
             .or_else(|| suite.highest_fork_number.map(|_| Limit::ForkNumbers))
             .or_else(|| runs_threads(suite).then_some(Limit::Threads))

@@ -34,6 +34,10 @@ pub fn allow(assignment: &mut Assignment, class: &TestClass, history: &History, 
     if unit.own_jvm || unit.alone || !unit.locks.is_empty() || class.facts.boots || class.facts.test_methods < 2 {
         return;
     }
+    // Until a whole run has shown which tests skip anyway, each skip would cost a run of the whole class.
+    if class.facts.assumes && history.of_unchanged(class).is_none() {
+        return;
+    }
     let mut known = HashMap::new();
     if let Some(record) = history.classes.get(&class.name) {
         let setup = record.setup.seconds();

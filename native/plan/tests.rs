@@ -128,6 +128,25 @@ fn caution_keeps_stock_forks_until_asked_but_a_ceiling_always_holds() {
 }
 
 #[test]
+fn a_suite_that_may_share_a_database_is_not_sliced_whatever_its_fork_count() {
+    let is_sliceable = |integration, forks| {
+        let mut case = Case::measured(&[50.0, 50.0], 1.0);
+        case.classes.iter_mut().for_each(|class| class.facts.test_methods = 9);
+        case.suite = Suite {
+            integration,
+            stock_forks: 2,
+            stock_forks_written: true,
+            class_path: vec!["junit-jupiter.jar".into()],
+            ..Suite::default()
+        };
+        case.plan(2, forks).assignments.unwrap()[0].slicing != Slicing::Whole
+    };
+
+    assert!(is_sliceable(false, Forks::Unset) && is_sliceable(true, Forks::Auto));
+    assert!(!is_sliceable(true, Forks::Unset));
+}
+
+#[test]
 fn a_compiler_option_of_the_users_wins() {
     let with = |arg: &str| {
         let mut case = Case::measured(&[30.0; 4], 1.0);

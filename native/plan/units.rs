@@ -66,7 +66,7 @@ pub fn group(
     for (rule, selected) in rules.iter().zip(&selections) {
         for &position in selected.iter().filter_map(|id| position_of.get(id)) {
             let Assignment { unit, stock_flags, is_unsplit, .. } = &mut assignments[position];
-            *is_unsplit |= rule.effect.unsplit;
+            *is_unsplit |= rule.effect.unsplit || rule.effect.together;
             unit.alone |= rule.effect.alone;
             unit.own_jvm |= rule.effect.fresh;
             *stock_flags |= rule.effect.fresh;

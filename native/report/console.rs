@@ -183,7 +183,7 @@ impl Console<'_> {
                 format!("{} never reported {}", name(class), list(tests.iter().map(String::as_str)))
             }
             Fault::FailsInStockOrder(class, tests) => format!(
-                "{} passed in its fork, but fails in stock order ({}); -Devenfork.skip=true shows the failure",
+                "{} fails in stock order ({}); -Devenfork.skip=true shows the failure",
                 name(class),
                 list(tests.iter().map(String::as_str))
             ),

@@ -137,6 +137,9 @@ impl Build {
         if suite.is_debugged() {
             return Err(Refusal::StepAside("a debugger attaches to the test JVM".into()));
         }
+        if (0..7).any(|minor| suite.has_jar(&format!("junit-platform-commons-1.{minor}."))) {
+            return Err(Refusal::StepAside("it needs JUnit 5.7 or later".into()));
+        }
         Ok((suite, settings))
     }
 

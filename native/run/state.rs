@@ -126,11 +126,11 @@ impl State {
     }
 
     pub fn withdraw(&mut self, suite: SuiteId) -> Vec<Assignment> {
-        if self.desk(suite).queued.is_empty() {
-            return Vec::new();
-        }
         for class in self.desk(suite).open_classes.keys().copied().collect::<Vec<_>>() {
             self.close_class(suite, class);
+        }
+        if self.desk(suite).queued.is_empty() {
+            return Vec::new();
         }
         let units = self.scheduler.withdraw(suite);
         let assignments = units.iter().filter_map(|unit| self.desk(suite).queued.remove(unit)).collect();

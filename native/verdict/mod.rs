@@ -207,6 +207,11 @@ impl<'a, R: Runner> Judge<'a, R> {
                 return self.replay_stock_order(self.unsettled());
             }
             self.confirm()?;
+            // A run in stock order has settled any of them that crashed in it.
+            for assignment in &mut pending {
+                assignment.classes.retain(|class| !self.verdict.settled.contains_key(class));
+            }
+            pending.retain(|assignment| !assignment.classes.is_empty());
         }
         Ok(())
     }
@@ -290,8 +295,9 @@ impl<'a, R: Runner> Judge<'a, R> {
             let all_passed = !methods.is_empty() && methods.values().all(|method| method.outcome == Outcome::Passed);
             skips.retain(|test| passed(test) || test.is_class_level() && all_passed);
         } else {
-            skips.retain(|test| test.outcome == Outcome::Assumed && results.wall < self.skip_check_seconds);
-            self.skip_check_seconds -= if skips.is_empty() { 0.0 } else { results.wall };
+            let is_cheap = results.wall < self.skip_check_seconds;
+            skips.retain(|test| test.outcome == Outcome::Assumed && (is_cheap || results.was_sliced));
+            self.skip_check_seconds -= if skips.is_empty() || !is_cheap { 0.0 } else { results.wall };
         }
         skips.into_iter().cloned().collect()
     }

@@ -40,7 +40,7 @@ impl<R: Runner> Judge<'_, R> {
         // Whatever ran before any of its slices may have polluted it.
         let before: BTreeSet<ClassId> = slices.iter().flat_map(|slice| self.predecessors(slice.fork, class)).collect();
         let suspect = self.suspects.get_mut(&class).expect("it was just suspected");
-        (suspect.before, suspect.was_sliced) = (Vec::from_iter(before), true);
+        (suspect.before, suspect.was_sliced) = (Vec::from_iter(before), count > 1);
     }
 }
 

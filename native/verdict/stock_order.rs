@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Cancelled, Ending, Fault, Judge, Notice, Report, Runner};
+use super::{Cancelled, ClassReport, Ending, Fault, Judge, Notice, Report, Runner};
 use crate::classes::ClassId;
 
 impl<R: Runner> Judge<'_, R> {
@@ -58,7 +58,7 @@ impl<R: Runner> Judge<'_, R> {
         let mut rest: Vec<ClassId> =
             report.assignment.classes.iter().copied().filter(|class| !began.contains(class)).collect();
         for class in rest.extract_if(.., |&mut class| !ended_early || Some(class) == culprit) {
-            report.classes.push(super::ClassReport { class, ..Default::default() });
+            report.classes.push(ClassReport { class, ..Default::default() });
         }
         let first_in_jvm = report.assignment.unit.own_jvm;
         for (position, mut results) in report.classes.into_iter().enumerate() {
@@ -69,11 +69,12 @@ impl<R: Runner> Judge<'_, R> {
                 results.lost.clear();
             }
             match self.verdict.settled.get(&class) {
-                None if waiting.contains(&class) && Some(class) != culprit => {}
+                None if waiting.contains(&class) && Some(class) != culprit => {
+                    self.verdict.faults.extend(results.failed().then(|| fails_in_stock_order(&results)));
+                }
                 None => self.settle(results, first_in_jvm && position == 0 && Some(class) != culprit),
                 Some(earlier) if results.failed() && !earlier.failed() => {
-                    let tests = results.failures().map(|test| test.name.clone()).collect();
-                    self.verdict.faults.push(Fault::FailsInStockOrder(class, tests));
+                    self.verdict.faults.push(fails_in_stock_order(&results))
                 }
                 Some(_) => {}
             }
@@ -94,4 +95,8 @@ impl<R: Runner> Judge<'_, R> {
         }
         if culprit.is_some() { rest } else { Vec::new() }
     }
+}
+
+fn fails_in_stock_order(results: &ClassReport) -> Fault {
+    Fault::FailsInStockOrder(results.class, results.failures().map(|test| test.name.clone()).collect())
 }

@@ -44,6 +44,7 @@ struct Stage<'a> {
     published: Vec<(ClassId, bool)>,
     runs: Vec<u32>,
     ever_passed: HashSet<ClassId>,
+    failed_in_stock_order: bool,
     under_load: &'a std::cell::Cell<bool>,
 }
 
@@ -117,6 +118,7 @@ impl Runner for Stage<'_> {
                 slices.is_some(),
             );
             earlier.push(class);
+            self.failed_in_stock_order |= assignment.live_except.is_some() && result != Some(true);
             let outcome = |passes| if passes { Outcome::Passed } else { Outcome::Failed };
             let test = |passes| TestReport {
                 name: "test".into(),
@@ -223,6 +225,7 @@ impl World {
             published: Vec::new(),
             runs: vec![0; self.natures.len()],
             ever_passed: HashSet::new(),
+            failed_in_stock_order: false,
             under_load: &self.under_load,
         };
         let case = Case { suite: &self.suite, classes: &self.classes, plan: &plan, history: &self.history };
@@ -265,7 +268,7 @@ prop_compose! {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 500, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
     fn no_class_is_lost_counted_twice_or_cleared_without_passing(natures in any_natures(false), suite in any_suite(), dice: u64) {
@@ -273,6 +276,8 @@ proptest! {
         let (verdict, stage) = world.run(dice);
 
         prop_assert!(stage.held.is_empty());
+        let is_red = !verdict.faults.is_empty() || stage.published.iter().any(|(_, passed)| !passed);
+        prop_assert!(is_red || !stage.failed_in_stock_order);
         for (class, nature) in world.natures.iter().enumerate() {
             let results: Vec<bool> = stage.published.iter().filter(|(id, _)| *id == class).map(|(_, passed)| *passed).collect();
             let crashed = verdict.faults.contains(&Fault::Crashed(class));

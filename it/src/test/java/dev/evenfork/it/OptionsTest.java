@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.evenfork.bench.Reports;
 import dev.evenfork.it.FixtureModule.Framework;
 import java.nio.file.Path;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -152,6 +153,20 @@ class OptionsTest {
         .saying(
             tool.pick("Error occurred in starting fork", "non-zero exit value"),
             "never ran: fx.ATest, fx.BTest");
+  }
+
+  /** Before 5.7, JUnit gives no way to hand one execution class after class. */
+  @BothTools
+  void stepsAsideForAnOldJUnit(Tool tool) {
+    Project project = new Project(tool, temp);
+    project.test("ATest", "").test("BTest", "").test("CTest", "");
+    project.writeBuildFiles();
+    String buildFile = tool.pick("pom.xml", "build.gradle");
+    project.edit(buildFile, Pattern.quote(FixtureModule.JUNIT), "5.6.3");
+    project.edit(buildFile, Pattern.quote(FixtureModule.PLATFORM), "1.6.3");
+
+    assertThat(project.runTests(TWO_FORKS).green().saying("needs JUnit 5.7").journal().names())
+        .containsExactlyInAnyOrder("ATest", "BTest", "CTest");
   }
 
   /** Situation 17. */

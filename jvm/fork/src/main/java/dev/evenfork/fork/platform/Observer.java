@@ -95,6 +95,9 @@ final class Observer implements Reflect.Handler {
     TestIdentifier top = topOf(node);
     boolean isRegistration = name.equals("dynamicTestRegistered");
     if (pump != null && (OwnNode.is(node) || (isRegistration && pump.isFeeding(node)))) {
+      if (name.equals("executionFinished")) {
+        ((TestExecutionResult) arguments[1]).getThrowable().ifPresent(pump::noteBreakdown);
+      }
       return;
     }
     link.enter(top == null ? Classes.NONE : ownerOf(top));
@@ -112,6 +115,8 @@ final class Observer implements Reflect.Handler {
         }
         if (top == node) {
           link.enter(Classes.NONE);
+        } else if (pump != null && top == null && status == Status.FAILED) {
+          pump.noteEngineFailure();
         }
       } else if (pump != null && top == null && name.equals("executionStarted")) {
         pump.takeOver(this);

@@ -87,6 +87,7 @@ public final class PlatformDriver {
         mayPump = false;
         Pump pump = new Pump(link, this::lane, execution.parameters());
         execution.run(link.catalogue.members(), allBut(ONLY_JUPITER), pump);
+        pump.requireSound();
         continue;
       }
       if (!unit.joins) {

@@ -37,6 +37,8 @@ final class Pump {
   private @Nullable ClassFeeder feeder;
   private String feeding = "";
   private int ownNodes;
+  private @Nullable Throwable breakdown;
+  private boolean hasEnded;
 
   Pump(
       Link link,
@@ -58,6 +60,24 @@ final class Pump {
     boolean locks = node instanceof Node && !((Node<?>) node).getExclusiveResources().isEmpty();
     executor.execute(locks ? new Box(newName(), Objects.requireNonNull(feeder), node) : node);
     executor.awaitFinished();
+  }
+
+  void noteBreakdown(Throwable cause) {
+    breakdown = cause;
+  }
+
+  /** The engine has failed as a whole, and the tool has heard of it. */
+  void noteEngineFailure() {
+    hasEnded = true;
+  }
+
+  /**
+   * JUnit swallows what nodes and listeners throw, and the unit in hand must not pass for finished.
+   */
+  void requireSound() {
+    if (breakdown != null || !hasEnded) {
+      throw new IllegalStateException("evenfork: cannot hand classes to Jupiter", breakdown);
+    }
   }
 
   private String newName() {
@@ -137,6 +157,7 @@ final class Pump {
         }
         held.remove(id);
       }
+      hasEnded = true;
       return context;
     }
   }

@@ -25,6 +25,9 @@ use predict::Model;
 
 /// Forks for each core, at most, when tests mostly wait.
 const FORKS_PER_CORE: usize = 4;
+/// As estimated from class files, which say little in between.
+const SURELY_SHORT_SECONDS: f64 = 15.0;
+const SURELY_LONG_SECONDS: f64 = 60.0;
 /// With less CPU time than this, a suite in one fork keeps the stock flags, so that its failures are final at once.
 const LEAST_CPU_TO_TUNE: f64 = 4.0;
 
@@ -123,13 +126,14 @@ pub fn plan(suite: &Suite, classes: &[TestClass], history: &History, settings: &
     let most = most.min(useful).max(1);
     let tightest = limits.iter().filter(|(_, forks)| *forks < most).min_by_key(|(_, forks)| *forks);
     let ceiling = tightest.map_or(most, |(_, forks)| *forks);
+    let may_be_short = (boots || model.total_seconds() < SURELY_LONG_SECONDS) && !suite.jvm_per_class();
     let unlimited = match settings.forks {
         Forks::Exactly(_) => most,
         _ if has_history => model.best_forks(most, history, classes.len()),
         // Batches cannot grow later, and their class files say little about how long they take.
         _ if in_batches && model.total_seconds() > cost.start => most.min(machine.cores),
-        // A JVM that boots a framework keeps two cores busy; more forks follow if the run proves long.
-        _ if boots => model.best_forks(most.min(machine.cores.div_ceil(2)), history, classes.len()),
+        // A young JVM keeps two cores busy, so in a suite that may be short, more forks wait for idle cores.
+        _ if may_be_short => model.best_forks(most.min(machine.cores.div_ceil(2)), history, classes.len()),
         _ => model.best_forks(most.min(machine.cores), history, classes.len()),
     };
     let forks = unlimited.min(ceiling);
@@ -154,10 +158,10 @@ pub fn plan(suite: &Suite, classes: &[TestClass], history: &History, settings: &
         && !in_batches
         && (boots || model.cpu_seconds() > LEAST_CPU_TO_TUNE)
         && limits.iter().all(|(limit, _)| limit.is_only_a_count());
-    let starts_as_stock = forks == 1 && may_grow && !tunes_one_fork;
+    let starts_as_stock = forks == 1 && may_grow && !tunes_one_fork && model.total_seconds() < SURELY_SHORT_SECONDS;
     let assignments = (forks > 1 || may_grow || user_splits_jvms || tunes_one_fork).then(|| {
         // A single fork gains nothing from another order, and stock's is the safest.
-        if forks > 1 {
+        if forks > 1 || may_grow && !starts_as_stock && !boots {
             model.order(&mut assignments, forks);
         }
         if in_batches && !suite.jvm_per_class() {

@@ -99,7 +99,10 @@ fn a_first_run_is_planned_from_the_class_files() {
     for (id, class) in case.classes.iter_mut().enumerate() {
         class.facts = Facts { test_methods: 20, sleeps: id == 30, ..Facts::default() };
     }
-    assert_eq!((case.forks(4), case.order(4)[0]), (4, 30));
+    assert_eq!((case.forks(4), case.order(4)[0]), (2, 30));
+
+    case.classes.iter_mut().for_each(|class| class.facts.test_methods = 200);
+    assert_eq!(case.forks(4), 4);
 }
 
 #[test]

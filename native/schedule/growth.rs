@@ -47,7 +47,9 @@ impl Scheduler {
     fn would_gain_from_more_forks(&self, suite: SuiteId) -> bool {
         let terms = &self.suites[&suite].terms;
         let running = self.forks_of(suite).filter(|fork| fork.unit().is_some()).count();
-        running >= terms.forks && self.backlog(suite) > terms.fork_start.max(self.longest_known_rest(suite))
+        // Estimates from class files can be ten times too long, and a fork that comes late only delays the end.
+        let backlog = self.backlog(suite) * self.real_share(suite, 0.0).min(1.0);
+        running >= terms.forks && backlog > terms.fork_start.max(self.longest_known_rest(suite))
     }
 
     /// Seconds of queued work for each active fork.
@@ -71,15 +73,20 @@ impl Scheduler {
 
     /// How much longer units take than estimated, counting those that are overdue now.
     pub(super) fn pace(&self, suite: SuiteId) -> f64 {
-        let queue = &self.suites[&suite];
         // A fork's first unit also pays for loading the framework.
-        let (mut really, mut estimated) = (queue.really_done - queue.terms.fork_start, queue.estimated_done);
+        self.real_share(suite, self.suites[&suite].terms.fork_start).max(1.0)
+    }
+
+    /// The seconds that units have taken beyond `excused`, for each estimated one.
+    fn real_share(&self, suite: SuiteId, excused: f64) -> f64 {
+        let queue = &self.suites[&suite];
+        let (mut really, mut estimated) = (queue.really_done - excused, queue.estimated_done);
         for fork in self.forks_of(suite) {
             if let State::Running { unit, since } = &fork.state {
                 really += unit.seconds.max(self.now - since);
                 estimated += unit.seconds;
             }
         }
-        if estimated > 0.0 { (really / estimated).max(1.0) } else { 1.0 }
+        if estimated > 0.0 { really / estimated } else { 1.0 }
     }
 }

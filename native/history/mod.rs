@@ -23,6 +23,9 @@ const ABSENCE_MILLIS: u64 = 30 * 24 * 3600 * 1000;
 /// A learned rule lapses after this many full runs, in case its cause lay in code that is gone.
 const RULE_LIFETIME_RUNS: u32 = 50;
 
+/// The CPU seconds that slices may add to a class, for their set-up and cold code.
+const SLICING_CPU_ALLOWANCE: f64 = 10.0;
+
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct History {
     /// Oldest first.
@@ -63,7 +66,7 @@ pub struct ClassRecord {
     pub failed: bool,
     /// It has passed as the first class of a JVM, so it needs no other.
     pub passed_alone: bool,
-    /// Its fork found that it cannot be sliced.
+    /// Its fork found that it cannot be sliced, or slices took far more CPU time than the whole.
     pub is_indivisible: bool,
     pub wall: Samples,
     pub cpu: Samples,
@@ -168,6 +171,10 @@ impl History {
             // Older samples measured something else, and would outvote this one.
             *record = ClassRecord { methods: record.methods.take(), ..ClassRecord::default() };
         }
+        // Methods that share a cache fill it again in each slice.
+        let whole_cpu = record.cpu.seconds();
+        record.is_indivisible |=
+            report.was_sliced && whole_cpu > 0.0 && report.cpu > 1.5 * whole_cpu + SLICING_CPU_ALLOWANCE;
         record.record(report, filtered);
         (record.at, record.digest) = (at, class.facts.digest);
         record.whole |= !filtered;

@@ -114,3 +114,16 @@ fn version_1_opens_whole() {
     assert_eq!(serde_json::to_string(&history).unwrap(), file);
     assert_eq!(history.classes["A"].methods()["test"].outcome, Outcome::Assumed);
 }
+
+#[test]
+fn a_class_whose_slices_repeat_much_work_stays_whole() {
+    let is_indivisible = |sliced_cpu| {
+        let (mut history, class) = (History::default(), TestClass::default());
+        for (cpu, was_sliced) in [(30.0, false), (sliced_cpu, true)] {
+            history.record_class(1, &class, &ClassReport { cpu, was_sliced, ..ClassReport::default() }, false, false);
+        }
+        history.classes[&class.name].is_indivisible
+    };
+
+    assert_eq!([is_indivisible(36.0), is_indivisible(90.0)], [false, true]);
+}

@@ -49,7 +49,9 @@ impl Scheduler {
         let running = self.forks_of(suite).filter(|fork| fork.unit().is_some()).count();
         // Estimates from class files can be ten times too long, and a fork that comes late only delays the end.
         let backlog = self.backlog(suite) * self.real_share(suite, 0.0).min(1.0);
-        running >= terms.forks && backlog > terms.fork_start.max(self.longest_known_rest(suite))
+        // A long unit that still waits ends later than the backlog's average says.
+        let next = self.suites[&suite].units.front().map_or(0.0, |unit| unit.seconds);
+        running >= terms.forks && backlog > terms.fork_start && backlog + next > self.longest_known_rest(suite)
     }
 
     /// Seconds of queued work for each active fork.

@@ -70,11 +70,14 @@ impl Slicer {
         let spent = self.finished_seconds + self.claims.values().map(|(_, since)| now - since).sum::<f64>();
         // The first methods pay for loading classes, and say little about the others.
         let usual = if spent < self.least_seconds { 0.0 } else { spent / (self.finished + self.claims.len()) as f64 };
-        let unclaimed: f64 = self.unclaimed.iter().map(|method| method.seconds.unwrap_or(usual)).sum();
-        let claimed: f64 =
-            self.claims.values().map(|(seconds, since)| (seconds.unwrap_or(usual) - (now - since)).max(0.0)).sum();
+        let waiting = self.unclaimed.iter().map(|method| method.seconds.unwrap_or(usual));
+        let rests = self.claims.values().map(|(seconds, since)| (seconds.unwrap_or(usual) - (now - since)).max(0.0));
+        let (unclaimed, claimed): (f64, f64) = (waiting.clone().sum(), rests.clone().sum());
+        let longest = waiting.chain(rests).fold(0.0, f64::max);
         let on_their_way = self.slices.saturating_sub(self.claims.len());
         let seconds = ((unclaimed + claimed) / (self.slices + 1) as f64).min(unclaimed / (on_their_way + 1) as f64);
+        // No slice can shorten the longest method.
+        let seconds = seconds.min((unclaimed + claimed - longest) / self.slices as f64);
         let is_late = (unclaimed + claimed) / self.slices as f64 > suite_seconds_left;
         if !is_late || seconds < self.least_seconds || self.unclaimed.len() <= on_their_way {
             return None;

@@ -130,6 +130,7 @@ fn a_class_is_sliced_only_if_it_would_end_last_and_a_slice_repays_its_set_up() {
     assert_eq!(slices(&[10.0, 10.0, 20.0, 10.0, 10.0], 3.0, 20.0), (3, "2".into()));
     assert_eq!(slices(&[10.0, 10.0, 20.0, 10.0, 10.0], 3.0, 70.0), (1, "0".into()));
     assert_eq!(slices(&[10.0, 10.0, 20.0, 10.0, 10.0], 40.0, 20.0), (1, "0".into()));
+    assert_eq!(slices(&[1.0, 30.0, 1.0], 3.0, 0.0), (1, "0".into()));
 }
 
 #[test]

@@ -68,8 +68,12 @@ impl State {
         let (now, ceiling) = (self.now(), self.scheduler.terms(suite).ceiling);
         while !self.desk(suite).cancelled {
             let (seconds_left, id) = (self.scheduler.seconds_left(suite), self.new_unit_id());
-            let desk = self.desk(suite);
-            let has_room = |open: &&mut OpenClass| !open.is_closed && open.joiners.len() + 1 < ceiling;
+            let desk = &mut self.desks[suite];
+            let has_room = |open: &&mut OpenClass| {
+                !open.is_closed
+                    && open.joiners.len() + 1 < ceiling
+                    && self.scheduler.has_room_for_slice(open.first_fork)
+            };
             let Some(open) = desk.open_classes.get_mut(&class).filter(has_room) else { return };
             let Some(seconds) = open.slicer.another_slice(now, seconds_left) else { return };
             open.joiners.push(id);

@@ -2,13 +2,13 @@
 
 use std::collections::HashSet;
 
-use super::{Command, Fork, ForkId, Queue, Scheduler, State, SuiteId, Terms, Unit};
+use super::{Command, Fork, ForkId, LIGHT_LOAD, Queue, Scheduler, State, SuiteId, Terms, Unit};
 
 /// How many waiting units are weighed for an idle fork. It bounds the cost of each event.
 const LOOKAHEAD: usize = 64;
 /// Units that mostly wait may run on a full machine, until it is this many cores over.
 const OVERLOAD: f64 = 0.5;
-const LIGHT_LOAD: f64 = 0.3;
+
 /// A computing unit starts only while more than this much of a core is free.
 const LEAST_SPARE: f64 = 0.15;
 

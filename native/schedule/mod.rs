@@ -16,6 +16,11 @@ pub use slicer::{Method, Slicer, least_slice_seconds};
 
 use crate::classes::{ClassId, Lock};
 
+/// A unit that keeps no more of a core busy mostly waits.
+const LIGHT_LOAD: f64 = 0.3;
+/// One computing JVM, with its compiler and collector, all but fills a machine with fewer.
+const LEAST_CORES_TO_SLICE_COMPUTING: usize = 3;
+
 pub type SuiteId = usize;
 pub type ForkId = usize;
 pub type UnitId = usize;
@@ -227,6 +232,10 @@ impl Scheduler {
             Event::Sliced(suite, slice) => {
                 let queue = self.queue(suite);
                 queue.seconds += slice.seconds;
+                // It brings its own fork, or it would keep one from computing.
+                if slice.load.is_some_and(|load| load <= LIGHT_LOAD) {
+                    queue.terms.forks = queue.terms.ceiling.min(queue.terms.forks + 1);
+                }
                 let position = queue.units.iter().position(|unit| unit.alone || unit.seconds < slice.seconds);
                 queue.units.insert(position.unwrap_or(queue.units.len()), slice);
             }
@@ -267,6 +276,12 @@ impl Scheduler {
         if let Some(position) = queue.units.iter().position(|unit| unit.id == id) {
             queue.take(position);
         }
+    }
+
+    /// Whether a further slice of the class that this fork is running would find room on the machine.
+    pub fn has_room_for_slice(&self, fork: ForkId) -> bool {
+        let load = self.forks.get(&fork).map(|fork| fork.unit().and_then(|unit| unit.load).unwrap_or(fork.load));
+        self.budget.cores >= LEAST_CORES_TO_SLICE_COMPUTING || load.is_some_and(|load| load <= 2.0 * LIGHT_LOAD)
     }
 
     pub fn terms(&self, suite: SuiteId) -> Terms {

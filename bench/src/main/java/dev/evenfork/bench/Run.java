@@ -39,12 +39,12 @@ record Run(double wall, double cpu, int exit, Map<String, Long> outcomes, double
     return outcomes.values().stream().mapToLong(Long::longValue).sum();
   }
 
-  /** Arguments show in some names, and may differ from run to run. */
+  /** Arguments such as temporary paths show in some names, and may differ from run to run. */
   private static String key(Reports.Case test) {
     return String.join(
         " ",
         test.className(),
-        test.name().replaceFirst("(?s)[\\[(].*", ""),
+        test.name().replaceFirst("(?s)[\\[(/].*", ""),
         test.outcome().replaceFirst("flaky.*", "passed"));
   }
 

@@ -26,6 +26,10 @@ pub struct Suite {
     /// A JVM is replaced after this many classes.
     pub classes_per_fork: Option<usize>,
     pub integration: bool,
+    /// The longest chain of modules that cannot start before this suite has ended.
+    pub followers: usize,
+    /// The tool can start a fork with a jar standing in for each folder of its class path.
+    pub takes_stand_ins: bool,
     /// The framework takes all of a fork's classes at once.
     pub testng: bool,
     /// The tool's own setting runs tests on several threads in a fork.
@@ -77,7 +81,9 @@ impl Suite {
             stock_forks_written: message.flag("stock-forks-written"),
             highest_fork_number: message.get("highest-fork-number"),
             classes_per_fork: positive("classes-per-fork"),
-            integration: message.flag("integration"),
+            integration: message.flag("integration") || message.all("task").any(names_integration_tests),
+            followers: positive("followers").unwrap_or(0),
+            takes_stand_ins: message.flag("takes-stand-ins"),
             testng: message.flag("testng"),
             threads: message.flag("threads"),
             retries: message.flag("retries"),
@@ -113,6 +119,30 @@ impl Suite {
     }
 }
 
+/// Gradle has no Failsafe, so only a task's name tells.
+fn names_integration_tests(task: &str) -> bool {
+    let lower = task.to_lowercase();
+    let stem = ["Tests", "Test", "tests", "test"].iter().find_map(|end| task.strip_suffix(end)).unwrap_or(task);
+    let ends_in_word = |word| stem.strip_suffix(word).is_some_and(|rest: &str| rest.ends_with(char::is_lowercase));
+    ["integ", "functional", "acceptance", "e2e", "endtoend", "smoke", "system"].iter().any(|word| lower.contains(word))
+        || ["i", "it", "int"].iter().any(|word| stem.eq_ignore_ascii_case(word))
+        || ["IT", "It", "Int"].into_iter().any(ends_in_word)
+}
+
 fn unquote(arg: &str) -> String {
     arg.trim_matches(['"', '\'']).into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::names_integration_tests;
+
+    #[test]
+    fn integration_tasks_are_told_by_whole_words() {
+        let integration = ["integTest", "testIntegration", "e2eTest", "itest", "intTests", "dbIT", "apiIntTest"];
+        let ordinary = ["test", "unitTest", "lintTest", "testKit", "jvmTest", "splitTests", "JUNITTest"];
+
+        assert!(integration.into_iter().all(names_integration_tests));
+        assert!(!ordinary.into_iter().any(names_integration_tests));
+    }
 }

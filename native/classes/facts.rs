@@ -43,7 +43,7 @@ pub struct Facts {
 pub struct TestNg {
     pub has_tests: bool,
     /// The classes, among this one and its ancestors, that set up or tear down a whole suite.
-    pub suite_fixtures: BTreeSet<String>,
+    pub suite_set_ups: BTreeSet<String>,
     pub groups: BTreeSet<String>,
     pub needed_groups: BTreeSet<String>,
     pub needed_classes: BTreeSet<String>,
@@ -69,7 +69,7 @@ impl Facts {
         self.services.extend(&other.services);
         let (mine, theirs) = (&mut self.testng, &other.testng);
         mine.has_tests |= theirs.has_tests;
-        mine.suite_fixtures.extend(theirs.suite_fixtures.iter().cloned());
+        mine.suite_set_ups.extend(theirs.suite_set_ups.iter().cloned());
         mine.groups.extend(theirs.groups.iter().cloned());
         mine.needed_groups.extend(theirs.needed_groups.iter().cloned());
         mine.needed_classes.extend(theirs.needed_classes.iter().cloned());
@@ -174,7 +174,7 @@ impl TestNg {
             // A listener that one class declares hears the whole suite.
             "BeforeSuite" | "AfterSuite" | "BeforeTest" | "AfterTest" | "BeforeGroups" | "AfterGroups"
             | "Listeners" => {
-                self.suite_fixtures.insert(class.replace('/', "."));
+                self.suite_set_ups.insert(class.replace('/', "."));
             }
             _ => {}
         }

@@ -90,3 +90,12 @@ fn gather(members: &[String], files: &HashMap<String, facts::ClassFile>) -> Fact
     facts.is_abstract = members.iter().all(|name| files.get(name).is_some_and(|file| file.facts.is_abstract));
     facts
 }
+
+/// Whether any of them starts an application context.
+pub fn boot(classes: &[TestClass]) -> bool {
+    classes.iter().any(|class| class.facts.boots)
+}
+
+pub fn use_testng(classes: &[TestClass]) -> bool {
+    classes.iter().any(|class| class.facts.testng.has_tests)
+}

@@ -22,7 +22,11 @@ impl Store {
         let readable: String =
             suite_key.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).take(80).collect();
         let digest = blake3::hash(suite_key.as_bytes()).to_hex();
-        Self { folder: root.join(format!("{readable}-{}", &digest[..8])), superseded: Vec::new() }
+        Self::at(root.join(format!("{readable}-{}", &digest[..8])))
+    }
+
+    pub fn at(folder: PathBuf) -> Self {
+        Self { folder, superseded: Vec::new() }
     }
 
     /// Reads all that can be read, and returns a notice for each file that cannot.

@@ -69,6 +69,10 @@ pub struct ForkCost {
 }
 
 impl ForkCost {
+    pub fn until_useful(self) -> f64 {
+        self.start + self.warm_up
+    }
+
     /// Where JVMs are replaced anyway, more of them at once repeat nothing.
     pub fn warm_up(suite: &Suite, run: &RunRecord) -> f64 {
         if suite.classes_per_fork.is_some() { 0.0 } else { run.fork_classes as f64 * SECONDS_PER_LOADED_CLASS }

@@ -17,7 +17,7 @@ pub enum Limit {
     ForkNumbers,
     Threads,
     ClassOrder,
-    SuiteFixture(String),
+    SuiteSetUp(String),
     Containers,
     Memory,
 }
@@ -58,7 +58,7 @@ pub fn find(
     {
         limits.push((Limit::ClassOrder, suite.stock_forks));
     }
-    limits.extend(unshareable_fixture(classes).map(|class| (Limit::SuiteFixture(class), 1)));
+    limits.extend(unshareable_set_up(classes).map(|class| (Limit::SuiteSetUp(class), 1)));
     if suite.has_jar("testcontainers") {
         limits.push((Limit::Containers, machine.cores));
     }
@@ -91,14 +91,14 @@ fn platform_parameter(suite: &Suite, key: &str) -> Option<String> {
 }
 
 /// A TestNG suite set-up that some forks would miss: it is neither in a class of its own nor inherited by all.
-fn unshareable_fixture(classes: &[TestClass]) -> Option<String> {
-    let fixtures_of = |class: &TestClass| class.facts.testng.suite_fixtures.clone();
+fn unshareable_set_up(classes: &[TestClass]) -> Option<String> {
+    let set_ups_of = |class: &TestClass| class.facts.testng.suite_set_ups.clone();
     let in_every_fork: BTreeSet<String> =
-        units::fixtures(classes).iter().flat_map(|&id| fixtures_of(&classes[id])).collect();
+        units::set_ups(classes).iter().flat_map(|&id| set_ups_of(&classes[id])).collect();
     let tests = || classes.iter().filter(|class| class.facts.testng.has_tests && !class.facts.is_abstract);
-    let declared: BTreeSet<String> = tests().flat_map(fixtures_of).collect();
+    let declared: BTreeSet<String> = tests().flat_map(set_ups_of).collect();
     declared
         .difference(&in_every_fork)
-        .find(|&fixture| !tests().all(|class| class.facts.testng.suite_fixtures.contains(fixture)))
+        .find(|&set_up| !tests().all(|class| class.facts.testng.suite_set_ups.contains(set_up)))
         .cloned()
 }

@@ -1,8 +1,9 @@
 //! Turns a suite, its history and the machine into a number of forks and an order of units.
 
 mod affinity;
-mod compiler;
+mod count;
 mod estimate;
+mod flags;
 mod limits;
 mod predict;
 mod slicing;
@@ -10,8 +11,9 @@ mod slicing;
 mod tests;
 mod units;
 
-pub use compiler::Compiler;
+pub use count::Reason;
 pub use estimate::{Estimate, ForkCost};
+pub use flags::Compiler;
 pub use limits::Limit;
 pub use slicing::Slicing;
 
@@ -19,15 +21,13 @@ use crate::classes::{self, ClassId, TestClass};
 use crate::history::{History, Store};
 use crate::machine::Machine;
 use crate::schedule::{Terms, Unit};
-use crate::settings::{Forks, Settings};
+use crate::settings::Settings;
 use crate::suite::Suite;
+use count::{Count, Question};
 use predict::Model;
 
-/// Forks for each core, at most, when tests mostly wait.
-const FORKS_PER_CORE: usize = 4;
-/// As estimated from class files, which say little in between.
+/// As estimated from class files, which say little above this.
 const SURELY_SHORT_SECONDS: f64 = 15.0;
-const SURELY_LONG_SECONDS: f64 = 60.0;
 /// With less CPU time than this, a suite in one fork keeps the stock flags, so that its failures are final at once.
 const LEAST_CPU_TO_TUNE: f64 = 4.0;
 
@@ -56,27 +56,18 @@ pub struct Plan {
     pub terms: Terms,
     pub estimates: Vec<Estimate>,
     /// TestNG classes that hold only suite set-up, and so join every fork.
-    pub fixtures: Vec<ClassId>,
+    pub set_ups: Vec<ClassId>,
     /// The first fork goes in stock order with the stock flags, since it may remain the only one.
     pub starts_as_stock: bool,
     /// For all forks but those with the stock flags.
     pub compiler: Compiler,
+    /// Those forks share a class-data archive, once the first of them have shown what to put in it.
+    pub archives: bool,
     pub reason: Reason,
     pub seconds: f64,
     /// The forks and seconds that `forks = "auto"` would give, where caution kept the stock count.
     pub forgone: Option<(usize, f64)>,
     pub has_history: bool,
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub enum Reason {
-    Setting,
-    Limited(Limit),
-    NoHistory,
-    OneUnit,
-    MoreForksCostMore,
-    TestsWait,
-    TestsCompute,
 }
 
 pub struct Prepared {
@@ -98,22 +89,22 @@ pub fn prepare(suite: &Suite, store: &mut Store, settings: &Settings, machine: M
 
 pub fn plan(suite: &Suite, classes: &[TestClass], history: &History, settings: &Settings, machine: Machine) -> Plan {
     let estimates: Vec<Estimate> = classes.iter().map(|class| Estimate::of(class, history)).collect();
-    let boots = classes.iter().any(|class| class.facts.boots);
-    let cost = ForkCost::of(suite, boots, history, machine);
+    let seconds: f64 = estimates.iter().map(|estimate| estimate.seconds).sum();
     let known_seconds: f64 = estimates.iter().filter(|estimate| estimate.known).map(|estimate| estimate.seconds).sum();
-    let has_history = known_seconds > 0.8 * estimates.iter().map(|estimate| estimate.seconds).sum::<f64>();
-    let rules = [settings.rules.clone(), history.rules_in_force(classes)].concat();
-    let fixtures = units::fixtures(classes);
-    let mut assignments = units::group(suite, classes, &estimates, &rules, &fixtures);
+    let has_history = known_seconds > 0.8 * seconds;
+    let boots = classes::boot(classes);
+    let cost = ForkCost::of(suite, boots, history, machine);
     let limits = limits::find(suite, classes, settings.forks, machine, cost);
-    let most = match settings.forks {
-        Forks::Exactly(count) => count,
-        _ => machine.cores * FORKS_PER_CORE,
-    };
-    let in_batches =
-        suite.testng || classes.iter().any(|class| class.facts.testng.has_tests) || limits::runs_threads(suite);
-    if slicing::suits(suite) && !in_batches && limits.iter().all(|(limit, _)| limit.is_only_a_count()) {
-        let least_share = estimates.iter().map(|estimate| estimate.seconds).sum::<f64>() / (4 * most) as f64;
+    let in_batches = suite.testng || classes::use_testng(classes) || limits::runs_threads(suite);
+    let is_ordinary = !in_batches && limits.iter().all(|(limit, _)| limit.is_only_a_count());
+    let (setting, cores) = (settings.forks, machine.cores);
+    let question = Question { suite, classes, history, has_history, in_batches, setting, cores, limits: &limits };
+
+    let rules = [settings.rules.clone(), history.rules_in_force(classes)].concat();
+    let set_ups = units::set_ups(classes);
+    let mut assignments = units::group(suite, classes, &estimates, &rules, &set_ups);
+    if is_ordinary && slicing::suits(suite) {
+        let least_share = seconds / (4 * question.most_forks()) as f64;
         for assignment in assignments.iter_mut().filter(|assignment| !assignment.is_unsplit) {
             slicing::allow(assignment, &classes[assignment.unit.class], history, cost, least_share);
         }
@@ -121,43 +112,14 @@ pub fn plan(suite: &Suite, classes: &[TestClass], history: &History, settings: &
     if !in_batches && suite.classes_per_fork.is_none() {
         affinity::mark(&mut assignments, classes, &estimates);
     }
-    let model = Model::new(suite, &assignments, &estimates, cost, machine.cores);
-    let useful: usize = assignments.iter().map(|found| slicing::most_forks(found, &classes[found.unit.class])).sum();
-    let most = most.min(useful).max(1);
-    let tightest = limits.iter().filter(|(_, forks)| *forks < most).min_by_key(|(_, forks)| *forks);
-    let ceiling = tightest.map_or(most, |(_, forks)| *forks);
-    let may_be_short = (boots || model.total_seconds() < SURELY_LONG_SECONDS) && !suite.jvm_per_class();
-    let unlimited = match settings.forks {
-        Forks::Exactly(_) => most,
-        _ if has_history => model.best_forks(most, history, classes.len()),
-        // Batches cannot grow later, and their class files say little about how long they take.
-        _ if in_batches && model.total_seconds() > cost.start => most.min(machine.cores),
-        // A young JVM keeps two cores busy, so in a suite that may be short, more forks wait for idle cores.
-        _ if may_be_short => model.best_forks(most.min(machine.cores.div_ceil(2)), history, classes.len()),
-        _ => model.best_forks(most.min(machine.cores), history, classes.len()),
-    };
-    let forks = unlimited.min(ceiling);
-    let reason = match tightest {
-        Some((limit, _)) if forks == ceiling && (unlimited > forks || *limit != Limit::Containers) => {
-            Reason::Limited(limit.clone())
-        }
-        _ if useful <= 1 => Reason::OneUnit,
-        _ if matches!(settings.forks, Forks::Exactly(_)) => Reason::Setting,
-        _ if !has_history => Reason::NoHistory,
-        _ if forks == 1 => Reason::MoreForksCostMore,
-        _ if model.mostly_waits() => Reason::TestsWait,
-        _ => Reason::TestsCompute,
-    };
-    let cautious = matches!(&reason, Reason::Limited(limit) if limit.is_caution());
-    let forgone = (cautious && unlimited > forks).then(|| (unlimited, model.seconds(unlimited)));
+    let model = Model::new(suite, &assignments, &estimates, cost, cores);
+    let Count { forks, ceiling, reason, forgone } = question.answer(&assignments, &model);
 
     let user_splits_jvms = settings.rules.iter().any(|rule| rule.effect.fresh || rule.effect.together);
     let may_grow = ceiling > 1 && !has_history && !in_batches;
-    let compiler = Compiler::choose(suite, classes, &estimates, history, machine.cores);
-    let tunes_one_fork = compiler == Compiler::C1Alone
-        && !in_batches
-        && (boots || model.cpu_seconds() > LEAST_CPU_TO_TUNE)
-        && limits.iter().all(|(limit, _)| limit.is_only_a_count());
+    let compiler = Compiler::choose(suite, classes, &estimates, history, cores);
+    let tunes_one_fork =
+        is_ordinary && compiler == Compiler::C1Alone && (boots || model.cpu_seconds() > LEAST_CPU_TO_TUNE);
     let starts_as_stock = forks == 1 && may_grow && !tunes_one_fork && model.total_seconds() < SURELY_SHORT_SECONDS;
     let assignments = (forks > 1 || may_grow || user_splits_jvms || tunes_one_fork).then(|| {
         // A single fork gains nothing from another order, and stock's is the safest.
@@ -174,20 +136,22 @@ pub fn plan(suite: &Suite, classes: &[TestClass], history: &History, settings: &
         forks,
         ceiling,
         fork_memory: cost.memory,
-        fork_start: cost.start + cost.warm_up,
+        fork_start: cost.until_useful(),
         units_per_fork: suite.classes_per_fork,
         highest_number: limits::highest_number(suite, settings.forks),
+        followers: suite.followers,
     };
     Plan {
+        archives: assignments.is_some() && flags::archive_pays(suite, classes.len()),
         assignments,
         terms,
         seconds: model.seconds(forks),
+        forgone: forgone.map(|forks| (forks, model.seconds(forks))),
         estimates,
-        fixtures,
+        set_ups,
         starts_as_stock,
         compiler,
         reason,
-        forgone,
         has_history,
     }
 }

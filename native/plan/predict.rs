@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
 
-use super::{Assignment, Estimate, ForkCost, slicing};
+use super::{Assignment, Estimate, ForkCost};
 use crate::history::History;
 use crate::suite::Suite;
 
@@ -43,8 +43,10 @@ impl<'a> Model<'a> {
         let restart_share = suite.classes_per_fork.map_or(0.0, |classes| 1.0 / classes as f64);
         let units = || assignments.iter().map(|assignment| &assignment.unit);
         let overlapping = assignments.iter().filter(|assignment| !assignment.unit.alone);
-        let mut lengths: Vec<f64> =
-            overlapping.flat_map(slicing::lengths).map(|seconds| seconds + restart_share * cost.start).collect();
+        let mut lengths: Vec<f64> = overlapping
+            .flat_map(Assignment::slice_seconds)
+            .map(|seconds| seconds + restart_share * cost.start)
+            .collect();
         lengths.sort_by(|a, b| b.total_cmp(a));
         let mut locked: HashMap<&str, f64> = HashMap::new();
         for unit in units().filter(|unit| !unit.alone) {
@@ -66,6 +68,10 @@ impl<'a> Model<'a> {
 
     pub fn total_seconds(&self) -> f64 {
         self.lengths.iter().sum::<f64>() + self.alone_seconds
+    }
+
+    pub fn outlasts_a_start(&self) -> bool {
+        self.total_seconds() > self.cost.start
     }
 
     pub fn cpu_seconds(&self) -> f64 {

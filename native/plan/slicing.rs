@@ -34,15 +34,16 @@ pub fn allow(assignment: &mut Assignment, class: &TestClass, history: &History, 
     if unit.own_jvm || unit.alone || !unit.locks.is_empty() || class.facts.boots || class.facts.test_methods < 2 {
         return;
     }
+    let unchanged = history.of_unchanged(class);
     // Until a whole run has shown which tests skip anyway, each skip would cost a run of the whole class.
-    if class.facts.assumes && history.of_unchanged(class).is_none() {
+    if class.facts.assumes && unchanged.is_none() {
         return;
     }
     let mut known = HashMap::new();
     if let Some(record) = history.classes.get(&class.name) {
         let setup = record.setup.seconds();
-        let least = least_slice_seconds(cost.start + cost.warm_up, setup);
-        if record.is_indivisible && record.digest == class.facts.digest || unit.seconds < least_share.max(2.0 * least) {
+        let least = least_slice_seconds(cost.until_useful(), setup);
+        if unchanged.is_some_and(|record| record.is_indivisible) || unit.seconds < least_share.max(2.0 * least) {
             return;
         }
         let uncrowding = (unit.seconds / record.wall.seconds()).min(1.0);
@@ -53,18 +54,19 @@ pub fn allow(assignment: &mut Assignment, class: &TestClass, history: &History, 
     assignment.slicing = Slicing::Allowed(Arc::new(known));
 }
 
-/// The lengths of the slices that the unit would have, given forks enough.
-pub fn lengths(assignment: &Assignment) -> impl Iterator<Item = f64> {
-    let (rest, longest) =
-        (assignment.unit.divisible_seconds, assignment.unit.seconds - assignment.unit.divisible_seconds);
-    let further = (rest / longest).ceil() as usize;
-    std::iter::once(longest).chain(std::iter::repeat_n(rest / further as f64, further))
+impl Assignment {
+    /// The lengths of the slices that the unit would have, given forks enough.
+    pub fn slice_seconds(&self) -> impl Iterator<Item = f64> {
+        let (rest, longest) = (self.unit.divisible_seconds, self.unit.seconds - self.unit.divisible_seconds);
+        let further = (rest / longest).ceil() as usize;
+        std::iter::once(longest).chain(std::iter::repeat_n(rest / further as f64, further))
+    }
 }
 
 /// How many forks the unit could keep busy. With no history, only a class that waits counts as more than one.
 pub fn most_forks(assignment: &Assignment, class: &TestClass) -> usize {
     match &assignment.slicing {
         Slicing::Allowed(known) if known.is_empty() && class.facts.sleeps => class.facts.test_methods,
-        _ => lengths(assignment).count(),
+        _ => assignment.slice_seconds().count(),
     }
 }

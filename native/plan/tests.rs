@@ -1,6 +1,7 @@
 use super::*;
 use crate::classes::Facts;
 use crate::history::RunRecord;
+use crate::settings::Forks;
 use crate::verdict::{ClassReport, Outcome, TestReport};
 
 struct Case {

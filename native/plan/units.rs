@@ -8,12 +8,12 @@ use crate::schedule::Unit;
 use crate::settings::Rule;
 use crate::suite::Suite;
 
-pub fn fixtures(classes: &[TestClass]) -> Vec<ClassId> {
-    let is_fixture = |&id: &ClassId| {
+pub fn set_ups(classes: &[TestClass]) -> Vec<ClassId> {
+    let is_set_up = |&id: &ClassId| {
         let facts = &classes[id].facts;
-        !facts.is_abstract && !facts.testng.has_tests && !facts.testng.suite_fixtures.is_empty()
+        !facts.is_abstract && !facts.testng.has_tests && !facts.testng.suite_set_ups.is_empty()
     };
-    (0..classes.len()).filter(is_fixture).collect()
+    (0..classes.len()).filter(is_set_up).collect()
 }
 
 pub fn assignment(members: Vec<ClassId>, classes: &[TestClass], estimates: &[Estimate]) -> Assignment {
@@ -40,7 +40,7 @@ pub fn group(
     classes: &[TestClass],
     estimates: &[Estimate],
     rules: &[Rule],
-    fixtures: &[ClassId],
+    set_ups: &[ClassId],
 ) -> Vec<Assignment> {
     let selections: Vec<Vec<ClassId>> =
         rules.iter().map(|rule| rule.select(classes.iter().map(|class| class.name.as_str()))).collect();
@@ -54,7 +54,7 @@ pub fn group(
     } else {
         testng_dependencies(classes).iter().for_each(|related| groups.join(related));
     }
-    let is_work = |members: &Vec<ClassId>| !members.iter().all(|id| fixtures.contains(id));
+    let is_work = |members: &Vec<ClassId>| !members.iter().all(|id| set_ups.contains(id));
     let mut assignments: Vec<_> =
         groups.members.into_iter().filter(is_work).map(|members| assignment(members, classes, estimates)).collect();
 

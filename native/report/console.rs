@@ -70,7 +70,7 @@ impl Console<'_> {
             Limit::ForkNumbers => "the build uses surefire.forkNumber, so it keeps its stock forks".into(),
             Limit::Threads => "tests already run on several threads".into(),
             Limit::ClassOrder => "a class order is configured".into(),
-            Limit::SuiteFixture(class) => format!("the suite set-up in {class} cannot be repeated in each fork"),
+            Limit::SuiteSetUp(class) => format!("the suite set-up in {class} cannot be repeated in each fork"),
             Limit::Containers => "tests start containers, so one fork for each core at most".into(),
             Limit::Memory => "no more fit in memory".into(),
         }

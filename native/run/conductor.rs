@@ -55,9 +55,10 @@ fn run(shared: &Shared, id: SuiteId, suite: Suite, settings: &Settings) -> Resul
     let roster = Arc::new(Roster {
         suite,
         classes,
-        fixtures: plan.fixtures.clone(),
+        set_ups: plan.set_ups.clone(),
         starts_as_stock: plan.starts_as_stock,
         compiler: plan.compiler,
+        archives: plan.archives,
     });
     let Roster { suite, classes, .. } = &*roster;
     let console = Console { suite, classes };

@@ -105,6 +105,7 @@ impl State {
         let muted = assignment.and_then(|found| found.live_except.clone());
         let own_temp = !stock_flags && desk.roster.suite.property("java.io.tmpdir").is_none();
         let compiler_args = if stock_flags { &[] } else { desk.roster.compiler.jvm_args() };
+        let archive_args = if stock_flags { Vec::new() } else { desk.archive.jvm_args(id) };
         let temp = self.scratch.join(number.to_string());
         let temp_arg = (own_temp && std::fs::create_dir_all(&temp).is_ok())
             .then(|| format!("-Djava.io.tmpdir={}", temp.display()));
@@ -114,6 +115,8 @@ impl State {
             .with("ticket", format!("{}:{token}", self.port))
             .with("live", muted.is_some())
             .with_all("muted", muted.into_iter().flatten())
+            .with("stand-ins", !archive_args.is_empty())
+            .with_all("jvm-arg", archive_args)
             .with_all("jvm-arg", compiler_args)
             .with_all("jvm-arg", temp_arg);
         self.order(suite, order);
@@ -146,11 +149,11 @@ impl State {
         let fork = self.fork(id);
         let Assignment { unit, classes, only, live_except, slicing, .. } =
             &fork.attempts.back().expect("it was just assigned").assignment;
-        let fixtures =
-            roster.fixtures.iter().filter(|id| !classes.contains(id)).flat_map(|&id| &roster.classes[id].members);
+        let set_ups =
+            roster.set_ups.iter().filter(|id| !classes.contains(id)).flat_map(|&id| &roster.classes[id].members);
         // Engines that find their tests without being asked, such as Cucumber's, run with one class only.
         let is_carrier = roster.suite.jvm_per_class()
-            || (0..).find(|id| !roster.fixtures.contains(id)).is_some_and(|id| classes.contains(&id));
+            || (0..).find(|id| !roster.set_ups.contains(id)).is_some_and(|id| classes.contains(&id));
         let selectors = only.iter().flat_map(|(narrowed, methods)| {
             let whole =
                 classes.iter().filter(move |&id| id != narrowed).flat_map(|&id| roster.classes[id].members.clone());
@@ -162,7 +165,7 @@ impl State {
             .with("carrier", is_carrier && *slicing != Slicing::Joins)
             .with("sliceable", matches!(slicing, Slicing::Allowed(_)))
             .with("joins", *slicing == Slicing::Joins)
-            .with_all("fixture", fixtures)
+            .with_all("set-up", set_ups)
             .with_all("only", selectors);
         fork.send(&with_classes(message, &roster, classes));
     }
@@ -184,6 +187,7 @@ impl State {
         let welcome = Message::new("welcome")
             .with("number", fork.number)
             .with("pulls", pulls)
+            .with("describe", roster.archives)
             .with("retries", roster.suite.retries)
             .with("skipping", fork.attempts.front().map_or(queued_skipping, |attempt| attempt.assignment.skipping))
             .with("several", roster.classes.len() > 1 && !roster.suite.jvm_per_class());
@@ -205,6 +209,10 @@ impl State {
             ("claim", _) => {
                 let answer = Message::new("method").with_all("id", self.claim(id));
                 self.fork(id).send(&answer);
+            }
+            ("jvm", _) => {
+                let suite = fork.suite;
+                self.desk(suite).archive.learn(id, message);
             }
             ("bye", _) => self.schedule(Event::ForkLeaving(id)),
             ("enter", Some(attempt)) => {
@@ -308,6 +316,7 @@ impl State {
         self.forks.remove(&id);
         pid.into_iter().for_each(|pid| self.gauge.forget(pid));
         self.desk(suite).ended_forks.push(record);
+        self.desk(suite).archive.fork_ended(id, !exit.failed && !exit.timed_out && !is_explained);
         self.has_news = true;
         self.schedule(if never_started { Event::ForkNeverStarted(id) } else { Event::ForkExited(id) });
     }

@@ -3,6 +3,7 @@
 //! Each open suite has a conductor thread that plans it and runs its verdict. Each fork has a thread
 //! that reads its socket. The host's threads fetch orders and report exits. All meet at one lock.
 
+mod archive;
 mod attempt;
 mod conductor;
 mod forks;

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
+use super::archive::Archive;
 use super::forks::{Fork, ForkRecord};
 use super::slices::OpenClass;
 use crate::classes::{ClassId, TestClass};
@@ -43,6 +44,7 @@ pub struct Desk {
     pub roster: Arc<Roster>,
     pub queued: HashMap<UnitId, Assignment>,
     pub open_classes: BTreeMap<ClassId, OpenClass>,
+    pub archive: Archive,
     pub ended_forks: Vec<ForkRecord>,
     pub forks_started: usize,
     pub most_forks: usize,
@@ -56,9 +58,10 @@ pub struct Desk {
 pub struct Roster {
     pub suite: Suite,
     pub classes: Vec<TestClass>,
-    pub fixtures: Vec<ClassId>,
+    pub set_ups: Vec<ClassId>,
     pub starts_as_stock: bool,
     pub compiler: Compiler,
+    pub archives: bool,
 }
 
 impl State {
@@ -103,6 +106,9 @@ impl State {
     }
 
     pub fn open_suite(&mut self, suite: SuiteId, roster: Arc<Roster>, terms: Terms) {
+        if roster.archives {
+            self.desk(suite).archive = Archive::new(self.scratch.join(format!("archive-{suite}")), &roster.suite);
+        }
         self.desk(suite).roster = roster;
         self.schedule(Event::SuiteOpened(suite, terms));
     }
@@ -141,6 +147,7 @@ impl State {
 
     pub fn cancel(&mut self, suite: SuiteId) {
         self.desk(suite).cancelled = true;
+        self.desk(suite).archive = Archive::default();
         self.has_news = true;
         self.withdraw(suite);
     }

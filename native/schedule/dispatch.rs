@@ -34,7 +34,10 @@ impl Scheduler {
         for &suite in &suites {
             while self.start_own_jvm(suite) {}
         }
-        for fork in self.idle_forks() {
+        for (fork, rival) in self.idle_forks_by_urgency(&suites) {
+            if let Some(suite) = rival {
+                self.start_pulling_fork(suite);
+            }
             self.offer_work(fork);
         }
         loop {
@@ -271,7 +274,7 @@ impl Scheduler {
         self.forks.values().filter_map(Fork::unit)
     }
 
-    fn idle_forks(&self) -> Vec<ForkId> {
+    pub(super) fn idle_forks(&self) -> Vec<ForkId> {
         self.forks.iter().filter(|(_, fork)| matches!(fork.state, State::Idle)).map(|(&id, _)| id).collect()
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! Events go in and commands come out. It has no clock, socket or file, so the simulator can drive it.
 
+mod critical_path;
 mod dispatch;
 mod growth;
 pub mod simulator;
@@ -44,6 +45,8 @@ pub struct Terms {
     pub fork_start: f64,
     pub units_per_fork: Option<usize>,
     pub highest_number: Option<u32>,
+    /// The longest chain of modules that wait for the suite.
+    pub followers: usize,
 }
 
 #[derive(Debug, Clone, Default)]

@@ -8,7 +8,7 @@ use super::{Budget, CostlyFixture, Method, Slicer, Terms, Unit};
 use crate::classes::Lock;
 
 fn terms(forks: usize, ceiling: usize) -> Terms {
-    Terms { forks, ceiling, fork_memory: 1, fork_start: 0.5, units_per_fork: None, highest_number: None }
+    Terms { forks, ceiling, fork_memory: 1, fork_start: 0.5, units_per_fork: None, highest_number: None, followers: 0 }
 }
 
 fn budget(cores: usize) -> Budget {
@@ -56,11 +56,11 @@ prop_compose! {
 
 prop_compose! {
     fn any_suite()(
-        opens_at in 0.0..5.0, forks in 1..40usize, headroom in 0..8usize, fork_memory in 1..6u64,
+        opens_at in 0.0..5.0, followers in 0..3usize, forks in 1..40usize, headroom in 0..8usize, fork_memory in 1..6u64,
         units_per_fork in prop::option::weighted(0.3, 1..4usize), highest_number in prop::option::weighted(0.2, 1..4u32),
         units in prop::collection::vec(any_unit(), 0..90), lane in prop::collection::hash_set(0..90usize, 0..40),
     ) -> ImaginedSuite {
-        let terms = Terms { fork_memory, units_per_fork, highest_number, ..terms(forks, forks + headroom) };
+        let terms = Terms { fork_memory, units_per_fork, highest_number, followers, ..terms(forks, forks + headroom) };
         ImaginedSuite { opens_at, terms, units, lane }
     }
 }
@@ -171,4 +171,18 @@ fn a_suite_takes_over_the_cores_that_another_frees() {
 
     assert_eq!(trace.forks.iter().filter(|fork| fork.suite == 1).count(), 4);
     assert!(trace.seconds < 46.0, "{}", trace.seconds);
+}
+
+#[test]
+fn a_suite_that_modules_wait_for_takes_cores_from_one_that_began_before_it() {
+    let ends = |followers| {
+        let late = suite(Terms { followers, ..terms(8, 8) }, 500, &[2.0; 100], 1.0, true);
+        let suites = [suite(terms(8, 8), 0, &[2.0; 200], 1.0, true), ImaginedSuite { opens_at: 3.0, ..late }];
+        let trace = simulate(budget(8), &suites);
+        (trace.units.iter().filter(|span| span.suite == 1).map(|span| span.end).fold(0.0, f64::max), trace.seconds)
+    };
+    let ((leaf_end, leaves_total), (awaited_end, total)) = (ends(0), ends(3));
+
+    assert!(awaited_end < 0.7 * leaf_end, "{awaited_end} against {leaf_end}");
+    assert!(total < 1.05 * leaves_total, "{total} against {leaves_total}");
 }

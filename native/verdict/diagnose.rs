@@ -56,7 +56,7 @@ impl<R: Runner> Judge<'_, R> {
         }
         let fails_alone = failures > 0;
         let others = |range: std::ops::Range<ClassId>| {
-            range.filter(|id| !self.case.plan.fixtures.contains(id)).collect::<Vec<_>>()
+            range.filter(|id| !self.case.plan.set_ups.contains(id)).collect::<Vec<_>>()
         };
         let (earlier, later) = (others(0..patient.class), others(patient.class + 1..self.case.classes.len()));
         for candidates in [&earlier, &later] {

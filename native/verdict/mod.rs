@@ -165,7 +165,7 @@ impl<'a, R: Runner> Judge<'a, R> {
 
     pub fn run(mut self) -> Result<Verdict, Cancelled> {
         let plan = self.case.plan;
-        for &class in &plan.fixtures {
+        for &class in &plan.set_ups {
             self.verdict.settled.insert(class, ClassReport { class, ..ClassReport::default() });
         }
         match &plan.assignments {

@@ -3,15 +3,14 @@
 use std::collections::HashSet;
 
 use super::{Cancelled, ClassReport, Ending, Fault, Judge, Notice, Report, Runner};
-use crate::classes::ClassId;
+use crate::classes::{self, ClassId};
 
 impl<R: Runner> Judge<'_, R> {
     /// Runs the suite from its start up to the last of these classes, repeating settled ones unseen.
     pub(super) fn replay_stock_order(&mut self, open: Vec<ClassId>) -> Result<(), Cancelled> {
         let Some(&last) = open.iter().max().filter(|_| !self.halted) else { return Ok(()) };
         // TestNG orders a suite itself, and refuses one that lacks a class that another depends on.
-        let is_testng = self.case.classes.iter().any(|class| class.facts.testng.has_tests);
-        let last = if is_testng { self.case.classes.len() - 1 } else { last };
+        let last = if classes::use_testng(self.case.classes) { self.case.classes.len() - 1 } else { last };
         let classes = match self.case.suite.classes_per_fork {
             None => (0..=last).collect(),
             // Only classes that share a JVM in stock can affect each other's state.

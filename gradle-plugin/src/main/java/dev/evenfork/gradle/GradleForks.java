@@ -3,7 +3,9 @@ package dev.evenfork.gradle;
 import dev.evenfork.fork.Reflect;
 import dev.evenfork.fork.gradle.PullingFactory;
 import dev.evenfork.host.Gate;
+import dev.evenfork.host.StandIns;
 import dev.evenfork.host.Tool;
+import java.io.File;
 import java.io.Serializable;
 import java.io.UncheckedIOException;
 import java.lang.reflect.Proxy;
@@ -11,9 +13,12 @@ import java.net.MalformedURLException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.gradle.api.Action;
 import org.gradle.api.logging.Logger;
+import org.jspecify.annotations.Nullable;
 
 /** Starts forks from Gradle's own factory, so that they are exactly its forks. */
 final class GradleForks implements Tool {
@@ -47,7 +52,11 @@ final class GradleForks implements Tool {
     Class<?> builder =
         Reflect.type(loader, "org.gradle.process.internal.worker.DefaultWorkerProcessBuilder");
     Reflect.require(
-        builder, "implementationClassPath", "setImplementationClasspath()", "getJavaCommand()");
+        builder,
+        "applicationClasspath",
+        "implementationClassPath",
+        "setImplementationClasspath()",
+        "getJavaCommand()");
     Reflect.require(
         Reflect.type(loader, "org.gradle.api.internal.tasks.DefaultTaskOutputs"),
         "doNotStoreInCache()");
@@ -67,7 +76,8 @@ final class GradleForks implements Tool {
   }
 
   @Override
-  public Fork fork(int number, String ticket, List<String> jvmArgs, Gate gate) {
+  public Fork fork(
+      int number, String ticket, List<String> jvmArgs, @Nullable StandIns standIns, Gate gate) {
     Object fork = Reflect.ask(factory, "create");
     Class<?> factoryType = Reflect.field(fork, "processorFactory").getType();
     PullingFactory pulling =
@@ -78,7 +88,13 @@ final class GradleForks implements Tool {
         Proxy.newProxyInstance(
             factoryType.getClassLoader(), new Class<?>[] {factoryType}, pulling));
     Object stockSetUp = Reflect.get(fork, "buildConfigAction");
-    Action<Object> setUp = builder -> configure(builder, stockSetUp, jvmArgs);
+    Action<Object> setUp =
+        builder -> {
+          configure(builder, stockSetUp, jvmArgs);
+          if (standIns != null) {
+            replaceFolders(builder, standIns, pulling.folders);
+          }
+        };
     Reflect.set(fork, "buildConfigAction", setUp);
     Reflect.Handler noLease =
         (method, arguments) -> Reflect.proxy(method.getReturnType(), (finish, unused) -> null);
@@ -116,6 +132,21 @@ final class GradleForks implements Tool {
     }
     Reflect.call(builder, "setImplementationClasspath", classPath);
     Reflect.call(Reflect.ask(builder, "getJavaCommand"), "jvmArgs", jvmArgs);
+  }
+
+  @SuppressWarnings("unchecked")
+  private static void replaceFolders(
+      Object builder, StandIns standIns, Map<String, String> folders) {
+    Set<File> classPath = (Set<File>) Reflect.get(builder, "applicationClasspath");
+    List<File> entries = new ArrayList<>(classPath);
+    classPath.clear();
+    for (File entry : entries) {
+      File jar = standIns.of(entry);
+      classPath.add(jar);
+      if (!jar.equals(entry)) {
+        folders.put(jar.getPath(), entry.getPath());
+      }
+    }
   }
 
   @Override

@@ -22,9 +22,6 @@ import org.gradle.util.GradleVersion;
 /** Reads the user's configuration of one test task, and changes nothing. */
 final class TestTask {
   private static final Pattern KNOWN_VERSIONS = Pattern.compile("[89]\\..*");
-  private static final Pattern INTEGRATION =
-      Pattern.compile(
-          "(?i:.*(integ|functional|acceptance|e2e|endToEnd|smoke|system).*|(it|int)(Tests?)?)|.*[a-z](IT|It|Int)(Tests?)?");
 
   /** The heap that Gradle gives a worker unless the task says otherwise. */
   private static final String DEFAULT_HEAP = "-Xmx512m";
@@ -93,7 +90,8 @@ final class TestTask {
         .with("stock-forks", task.getMaxParallelForks())
         .with("stock-forks-written", forksWritten)
         .with("classes-per-fork", task.getForkEvery())
-        .with("integration", INTEGRATION.matcher(task.getName()).matches())
+        .with("task", task.getName())
+        .with("takes-stand-ins", true)
         .with("testng", isTestNg)
         .with("threads", !parallel.equals("none") && !parallel.equals("false"))
         .with("failure-limit", task.getFailFast() ? 1 : 0)

@@ -8,12 +8,19 @@ import dev.evenfork.host.StepAside;
 import dev.evenfork.host.SuiteRun;
 import java.io.Closeable;
 import java.io.File;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Properties;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntSupplier;
+import java.util.stream.IntStream;
 import org.apache.maven.execution.MavenSession;
 import org.apache.maven.execution.MojoExecutionEvent;
 import org.apache.maven.execution.MojoExecutionListener;
+import org.apache.maven.execution.ProjectDependencyGraph;
 import org.apache.maven.plugin.MojoExecutionException;
 import org.apache.maven.project.MavenProject;
 import org.jspecify.annotations.Nullable;
@@ -26,6 +33,7 @@ final class MavenBuild implements MojoExecutionListener, Closeable, IntSupplier 
 
   private final MavenSession maven;
   private final AtomicInteger diagnosed = new AtomicInteger();
+  private final Map<MavenProject, Integer> followers = new HashMap<>();
   private @Nullable Session session;
 
   MavenBuild(MavenSession maven) {
@@ -82,7 +90,7 @@ final class MavenBuild implements MojoExecutionListener, Closeable, IntSupplier 
 
   private void takeOver(SurefireExecution execution) throws StepAside {
     SurefireMojo mojo = execution.probe();
-    Message suite = execution.describe();
+    Message suite = execution.describe().with("followers", followers().get(execution.project()));
     Session shared = session();
     shared.admit(suite);
     boolean diagnoses = !suite.all("diagnose").isEmpty();
@@ -92,7 +100,10 @@ final class MavenBuild implements MojoExecutionListener, Closeable, IntSupplier 
           forks.useProviderFrom(shared.forkJar());
           SuiteRun run =
               shared.prepare(
-                  suite.withAll("class", forks.candidates()).with("testng", forks.isTestNg()),
+                  suite
+                      .withAll("class", forks.candidates())
+                      .with("testng", forks.isTestNg())
+                      .with("takes-stand-ins", forks.takesStandIns()),
                   forks);
           Ruling ruling = run.run();
           forks.closeReports();
@@ -100,6 +111,22 @@ final class MavenBuild implements MojoExecutionListener, Closeable, IntSupplier 
           diagnosed.addAndGet(ruling.diagnosed);
           return ruling;
         });
+  }
+
+  /** For each module, the longest chain of others that wait for it. */
+  private synchronized Map<MavenProject, Integer> followers() {
+    ProjectDependencyGraph graph = maven.getProjectDependencyGraph();
+    if (followers.isEmpty() && maven.isParallel()) {
+      List<MavenProject> modules = new ArrayList<>(graph.getSortedProjects());
+      Collections.reverse(modules);
+      for (MavenProject module : modules) {
+        IntStream chains =
+            graph.getDownstreamProjects(module, false).stream()
+                .mapToInt(next -> 1 + followers.getOrDefault(next, 0));
+        followers.put(module, chains.max().orElse(0));
+      }
+    }
+    return followers;
   }
 
   private synchronized Session session() throws StepAside {

@@ -52,6 +52,10 @@ final class SurefireExecution {
         || goal.equals("org.apache.maven.plugins:maven-failsafe-plugin:integration-test");
   }
 
+  MavenProject project() {
+    return project;
+  }
+
   String name() {
     String id = execution.getExecutionId();
     boolean isUsual = id.equals("default") || id.startsWith("default-");

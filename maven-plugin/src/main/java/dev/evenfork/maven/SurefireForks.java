@@ -3,6 +3,7 @@ package dev.evenfork.maven;
 import dev.evenfork.fork.Reflect;
 import dev.evenfork.fork.surefire.Providers;
 import dev.evenfork.host.Gate;
+import dev.evenfork.host.StandIns;
 import dev.evenfork.host.StepAside;
 import dev.evenfork.host.Tool;
 import java.io.File;
@@ -42,7 +43,8 @@ final class SurefireForks implements Tool {
   private final List<String> candidates = new ArrayList<>();
   private final Object reporters;
   private final SurefireReports reports;
-  private final ThreadLocal<String> ownArguments = new ThreadLocal<>();
+  private final ThreadLocal<Map<String, String>> ownArguments = new ThreadLocal<>();
+  private @Nullable List<String> launchArguments;
 
   static void probe(ClassLoader loader) {
     Class<?> starter = Reflect.type(loader, CLIENT + "ForkStarter");
@@ -56,7 +58,10 @@ final class SurefireForks implements Tool {
         "triggerPingTimerForShutdown()");
     Reflect.require(Reflect.type(loader, CLIENT + "ForkStarter$ForkedNodeArg"), "this$0");
     Reflect.require(
-        Reflect.type(loader, CLIENT + "DefaultForkConfiguration"), "argLine", "modelProperties");
+        Reflect.type(loader, CLIENT + "DefaultForkConfiguration"),
+        "argLine",
+        "modelProperties",
+        "toCompleteClasspath()");
     Reflect.require(Reflect.type(loader, CLIENT + "output.ForkClient"), "testSetReporter");
     Reflect.require(Reflect.type(loader, COMMANDS), "build()", "getImmediateCommands()");
     Reflect.require(
@@ -105,6 +110,14 @@ final class SurefireForks implements Tool {
     return provider.equals(Providers.TESTNG);
   }
 
+  /** Only the manifest jar can be overruled from the argument line. */
+  boolean takesStandIns() {
+    return Reflect.get(starter, "forkConfiguration")
+        .getClass()
+        .getSimpleName()
+        .equals("JarManifestForkConfiguration");
+  }
+
   File reportsFolder() {
     return new File(
         Reflect.ask(reporters, "getReportsDirectory")
@@ -137,10 +150,11 @@ final class SurefireForks implements Tool {
     Reflect.set(
         forks,
         "argLine",
-        "@{"
-            + LateProperties.KEY
-            + "} "
-            + Objects.toString(Reflect.getOrNull(forks, "argLine"), ""));
+        String.format(
+            "@{%s} %s @{%s}",
+            LateProperties.FIRST,
+            Objects.toString(Reflect.getOrNull(forks, "argLine"), ""),
+            LateProperties.LAST));
     Reflect.set(
         forks,
         "modelProperties",
@@ -148,7 +162,8 @@ final class SurefireForks implements Tool {
   }
 
   @Override
-  public Fork fork(int number, String ticket, List<String> jvmArgs, Gate gate) {
+  public Fork fork(
+      int number, String ticket, List<String> jvmArgs, @Nullable StandIns standIns, Gate gate) {
     Object commands = Reflect.create(Reflect.type(loader, COMMANDS));
     Object stream = Reflect.ask(commands, "build");
     Object client =
@@ -168,8 +183,10 @@ final class SurefireForks implements Tool {
     return new Fork() {
       @Override
       public boolean run() {
-        ownArguments.set(
-            jvmArgs.stream().map(SurefireForks::quoted).collect(Collectors.joining(" ")));
+        Map<String, String> own = new HashMap<>();
+        own.put(LateProperties.FIRST, asLine(jvmArgs));
+        own.put(LateProperties.LAST, standIns == null ? "" : asLine(launchWith(standIns)));
+        ownArguments.set(own);
         Future<?> ping = (Future<?>) Reflect.ask(starter, "triggerPingTimerForShutdown", commands);
         try {
           Object result =
@@ -198,10 +215,30 @@ final class SurefireForks implements Tool {
     };
   }
 
+  /** Surefire's own jar has a new name for each fork, which no class-data archive could match. */
+  private synchronized List<String> launchWith(StandIns standIns) {
+    if (launchArguments == null) {
+      List<?> classPath =
+          (List<?>)
+              Reflect.ask(
+                  Reflect.get(starter, "forkConfiguration"),
+                  "toCompleteClasspath",
+                  Reflect.get(starter, "startupConfiguration"));
+      List<File> entries =
+          classPath.stream().map(entry -> new File(entry.toString())).collect(Collectors.toList());
+      launchArguments = Arrays.asList(standIns.classPathArgument(entries), Providers.MAIN);
+    }
+    return launchArguments;
+  }
+
   private Object newReporters(int forkNumber) {
     Object configuration = Reflect.get(starter, "startupReportConfiguration");
     return Reflect.create(
         Reflect.type(loader, REPORTERS), configuration, Reflect.get(starter, "log"), forkNumber);
+  }
+
+  private static String asLine(List<String> arguments) {
+    return arguments.stream().map(SurefireForks::quoted).collect(Collectors.joining(" "));
   }
 
   private static String quoted(String argument) {
@@ -223,22 +260,24 @@ final class SurefireForks implements Tool {
     MavenBuild.LOG.warn(text);
   }
 
-  /** The project's properties, and one whose value depends on the thread. */
+  /** The project's properties, and two whose values depend on the thread. */
   private static final class LateProperties extends Properties {
-    static final String KEY = "evenfork.ownArguments";
+    static final String FIRST = "evenfork.firstArguments";
+    static final String LAST = "evenfork.lastArguments";
     private static final long serialVersionUID = 1;
 
-    private final transient ThreadLocal<String> ownArguments;
+    private final transient ThreadLocal<Map<String, String>> ownArguments;
 
-    LateProperties(Properties project, ThreadLocal<String> ownArguments) {
+    LateProperties(Properties project, ThreadLocal<Map<String, String>> ownArguments) {
       super(project);
       this.ownArguments = ownArguments;
-      setProperty(KEY, "");
+      setProperty(FIRST, "");
+      setProperty(LAST, "");
     }
 
     @Override
     public String getProperty(String key, String fallback) {
-      return key.equals(KEY) ? ownArguments.get() : super.getProperty(key, fallback);
+      return ownArguments.get().getOrDefault(key, super.getProperty(key, fallback));
     }
   }
 }

@@ -10,6 +10,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Proxy;
 import java.net.Socket;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.function.Consumer;
@@ -66,6 +67,20 @@ public final class Link {
     catalogue = new Classes(welcome);
     witness = new Witness(this, clocks);
     System.setProperty("evenfork.forkNumber", welcome.text("number"));
+    if (welcome.flag("describe")) {
+      send(describeJvm(), false);
+    }
+  }
+
+  private static Message describeJvm() {
+    Message jvm = new Message("jvm");
+    for (String key : Arrays.asList("home", "specification.version", "vm.name", "vm.info")) {
+      jvm.with(key, System.getProperty("java." + key));
+    }
+    // Surefire has already replaced the usual property.
+    return jvm.with(
+        "class-path",
+        System.getProperty("surefire.real.class.path", System.getProperty("java.class.path")));
   }
 
   /** Ends the current unit and waits for another; there is none when the fork is to stop. */

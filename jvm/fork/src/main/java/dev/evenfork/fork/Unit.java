@@ -22,7 +22,7 @@ public final class Unit {
   /** Another fork is running its class, and this one is to claim some of the methods. */
   public final boolean joins;
 
-  private final List<String> fixtures;
+  private final List<String> setUps;
 
   Unit(Message message) {
     id = message.number("unit");
@@ -32,13 +32,13 @@ public final class Unit {
     only = message.all("only");
     sliceable = message.flag("sliceable");
     joins = message.flag("joins");
-    fixtures = message.all("fixture");
+    setUps = message.all("set-up");
   }
 
   /** Every class to give to the framework, with those that hold only a suite's set-up. */
   public List<String> classNames() {
     List<String> names = classes.members();
-    names.addAll(fixtures);
+    names.addAll(setUps);
     return names;
   }
 }

@@ -22,6 +22,7 @@ public final class SuiteRun {
   private final Message suite;
   private final Tool tool;
   private final Shelf shelf;
+  private final StandIns standIns;
   private final Consumer<SuiteRun> whenOver;
   private final Map<Thread, Tool.Fork> live = new ConcurrentHashMap<>();
   private final Map<Integer, Throwable> errors = new ConcurrentHashMap<>();
@@ -35,6 +36,7 @@ public final class SuiteRun {
     this.tool = tool;
     this.whenOver = whenOver;
     shelf = new Shelf(scratch);
+    standIns = new StandIns(scratch);
   }
 
   /** Runs the suite to its end. An interrupt cancels it, and is set again afterwards. */
@@ -133,7 +135,12 @@ public final class SuiteRun {
   private void runFork(int forkId, Message order, Gate gate) {
     try {
       Tool.Fork fork =
-          tool.fork(order.number("number"), order.text("ticket"), order.all("jvm-arg"), gate);
+          tool.fork(
+              order.number("number"),
+              order.text("ticket"),
+              order.all("jvm-arg"),
+              order.flag("stand-ins") ? standIns : null,
+              gate);
       live.put(Thread.currentThread(), fork);
       try {
         if (!cancelled && !fork.run()) {

@@ -1,6 +1,7 @@
 package dev.evenfork.host;
 
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** What a plugin does for one suite when the core says so. */
 public interface Tool {
@@ -8,9 +9,11 @@ public interface Tool {
    * Makes a fork without starting it.
    *
    * @param ticket lets the fork reach the core; it must not appear on a command line
+   * @param standIns if given, the fork gets them in place of the folders on its class path
    * @param gate where the fork's results go
    */
-  Fork fork(int number, String ticket, List<String> jvmArgs, Gate gate);
+  Fork fork(
+      int number, String ticket, List<String> jvmArgs, @Nullable StandIns standIns, Gate gate);
 
   /** Runs an action that delivers the slices of a class, and reports them as one class. */
   void asOneClass(Runnable deliverSlices);

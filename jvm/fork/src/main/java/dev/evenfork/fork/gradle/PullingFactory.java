@@ -4,6 +4,7 @@ import dev.evenfork.fork.Reflect;
 import java.io.Serializable;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
+import java.util.HashMap;
 import org.jspecify.annotations.Nullable;
 
 /** Travels to a Gradle worker in place of the factory for its test processor. */
@@ -13,6 +14,9 @@ public final class PullingFactory implements InvocationHandler, Serializable {
 
   private final Serializable stock;
   private final String ticket;
+
+  /** The folder that each stand-in on the worker's class path leads to. */
+  public final HashMap<String, String> folders = new HashMap<>();
 
   public PullingFactory(Serializable stock, String ticket) {
     this.stock = stock;
@@ -25,6 +29,6 @@ public final class PullingFactory implements InvocationHandler, Serializable {
       return Reflect.forward(this, create, services);
     }
     return Reflect.proxy(
-        create.getReturnType(), new PullingProcessor(stock, create, services, ticket));
+        create.getReturnType(), new PullingProcessor(stock, create, services, ticket, folders));
   }
 }

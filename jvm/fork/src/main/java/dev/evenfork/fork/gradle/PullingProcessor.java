@@ -10,6 +10,7 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -26,10 +27,17 @@ final class PullingProcessor implements Reflect.Handler {
   private final Method create;
   private final Object[] services;
   private final String ticket;
+  private final Map<String, String> folders;
   private @Nullable Call start;
   private @Nullable Call process;
 
-  PullingProcessor(Object factory, Method create, Object[] services, String ticket) {
+  PullingProcessor(
+      Object factory,
+      Method create,
+      Object[] services,
+      String ticket,
+      Map<String, String> folders) {
+    this.folders = folders;
     this.factory = factory;
     this.create = create;
     this.services = services;
@@ -57,6 +65,12 @@ final class PullingProcessor implements Reflect.Handler {
             ticket,
             text ->
                 Reflect.call(results, "output", markerId, OutputEvents.marker(resultsType, text)));
+    // Class path scanners look for the folders here.
+    String classPath = System.getProperty("java.class.path");
+    for (Map.Entry<String, String> standIn : folders.entrySet()) {
+      classPath = classPath.replace(standIn.getKey(), standIn.getValue());
+    }
+    System.setProperty("java.class.path", classPath);
     Unit unit = link.pulls ? null : link.next();
     if (link.pulls || unit != null) {
       if (unit != null && !unit.only.isEmpty()) {

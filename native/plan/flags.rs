@@ -1,9 +1,9 @@
-//! Chooses how much a suite's forks spend on the JIT. Heap size and collector are never touched.
+//! Chooses how a suite's forks save on compiling and on loading classes. Heap size and collector are never touched.
 
 use serde::{Deserialize, Serialize};
 
 use super::Estimate;
-use crate::classes::TestClass;
+use crate::classes::{self, TestClass};
 use crate::history::History;
 use crate::suite::Suite;
 
@@ -17,6 +17,9 @@ const LATE_C2: [&str; 5] = [
 /// The second keeps the usual room for code, which the first alone would cut to a fifth.
 const C1_ALONE: [&str; 2] = ["-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=240m"];
 const COMPILER_OPTIONS: [&str; 6] = ["Tier", "Compil", "JVMCI", "CodeCache", "-Xint", "-Xcomp"];
+const ARCHIVE_OPTIONS: [&str; 6] = ["-Xshare", "Archive", "ClassList", "AOT", "-Xbootclasspath", "-Xverify"];
+/// An archive costs about as much CPU time as it saves six JVMs, and the first JVMs start without it.
+const LEAST_JVMS_TO_ARCHIVE: usize = 16;
 /// A class's CPU time up to this goes into code that runs too briefly to repay C2.
 const COLD_SECONDS: f64 = 1.5;
 /// C1 alone saves about half of the cold time, and adds up to as much again to the rest.
@@ -40,7 +43,7 @@ impl Compiler {
         history: &History,
         cores: usize,
     ) -> Self {
-        if is_users(suite) {
+        if is_users(suite, &COMPILER_OPTIONS) {
             return Self::Stock;
         }
         let measured = |compiler| {
@@ -67,7 +70,7 @@ impl Compiler {
 fn seems_cold(suite: &Suite, classes: &[TestClass], estimates: &[Estimate]) -> bool {
     if !estimates.iter().any(|estimate| estimate.known) {
         // Class files do not show hot loops, and those lose more than other code gains.
-        return suite.jvm_per_class() || classes.iter().any(|class| class.facts.boots);
+        return suite.jvm_per_class() || classes::boot(classes);
     }
     let start = if suite.jvm_per_class() { COLD_SECONDS / 3.0 } else { 0.0 };
     let gain = |(class, estimate): (&TestClass, &Estimate)| {
@@ -77,8 +80,13 @@ fn seems_cold(suite: &Suite, classes: &[TestClass], estimates: &[Estimate]) -> b
     classes.iter().zip(estimates).map(gain).sum::<f64>() > 0.0
 }
 
-/// Whether the user has said anything about the compilers.
-fn is_users(suite: &Suite) -> bool {
+pub fn archive_pays(suite: &Suite, classes: usize) -> bool {
+    let jvms = suite.classes_per_fork.map_or(0, |size| classes / size);
+    jvms >= LEAST_JVMS_TO_ARCHIVE && suite.takes_stand_ins && !is_users(suite, &ARCHIVE_OPTIONS)
+}
+
+/// Whether the user has given a JVM option that holds one of these words.
+fn is_users(suite: &Suite, words: &[&str]) -> bool {
     let inherited = ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS"]
         .map(|name| suite.property(name).map(String::from).or(std::env::var(name).ok()));
     let mut given = suite
@@ -86,5 +94,5 @@ fn is_users(suite: &Suite) -> bool {
         .iter()
         .map(String::as_str)
         .chain(inherited.iter().flatten().flat_map(|line| line.split_whitespace()));
-    given.any(|arg| arg.starts_with("-X") && COMPILER_OPTIONS.iter().any(|part| arg.contains(part)))
+    given.any(|arg| arg.starts_with("-X") && words.iter().any(|word| arg.contains(word)))
 }

@@ -69,6 +69,7 @@ fn generate(folder: &Path, count: usize) {
             wall,
             cpu: wall,
             failure: None,
+            invocation: None,
         };
         let total = wall * METHODS as f64;
         let report =

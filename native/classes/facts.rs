@@ -107,7 +107,7 @@ pub fn parse(bytes: &[u8]) -> Option<ClassFile> {
     Some(file)
 }
 
-pub(super) fn digest(bytes: &[u8]) -> u64 {
+pub fn digest(bytes: &[u8]) -> u64 {
     u64::from_le_bytes(*blake3::hash(bytes).as_bytes().first_chunk().expect("a hash has 32 bytes"))
 }
 

@@ -9,7 +9,7 @@ use std::collections::{HashMap, HashSet};
 
 use rayon::prelude::*;
 
-pub use facts::{Facts, Lock};
+pub use facts::{Facts, Lock, digest};
 pub use services::outside_service;
 
 use crate::suite::Suite;

@@ -1,5 +1,6 @@
 //! What earlier runs of a suite measured and learned. It holds names, times and digests only.
 
+mod invocations;
 mod store;
 #[cfg(test)]
 mod tests;
@@ -9,12 +10,13 @@ use std::collections::{BTreeMap, HashMap};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+pub use invocations::Invocations;
 pub use store::Store;
 
 use crate::classes::TestClass;
 use crate::plan::Compiler;
 use crate::settings::Rule;
-use crate::verdict::{ClassReport, Outcome};
+use crate::verdict::{ClassReport, Outcome, TestReport};
 
 const SAMPLES_KEPT: usize = 5;
 const RUNS_KEPT: usize = 12;
@@ -78,11 +80,13 @@ pub struct ClassRecord {
     methods: Option<Box<RawValue>>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct MethodRecord {
     pub outcome: Outcome,
     pub wall: Samples,
     pub cpu: Samples,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub invocations: Option<Invocations>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -121,11 +125,8 @@ impl ClassRecord {
     }
 
     fn record(&mut self, report: &ClassReport, filtered: bool) {
-        let mut seen: HashMap<&str, (Outcome, f64, f64)> = HashMap::new();
-        for test in &report.tests {
-            let (outcome, wall, cpu) = seen.entry(test.method()).or_insert((test.outcome, 0.0, 0.0));
-            (*outcome, *wall, *cpu) = (test.outcome.max(*outcome), *wall + test.wall, *cpu + test.cpu);
-        }
+        let mut seen: HashMap<&str, Vec<&TestReport>> = HashMap::new();
+        report.tests.iter().for_each(|test| seen.entry(test.method()).or_default().push(test));
         let mut methods = self.methods();
         methods.retain(|name, _| filtered || seen.contains_key(name.as_str()));
         // What the filter left out counts as it did before, so the sample stands for the whole class.
@@ -137,12 +138,12 @@ impl ClassRecord {
         self.cpu.push(report.cpu + left_out_cpu);
         self.wait.push(report.wait + (left_out_wall - left_out_cpu).max(0.0));
         self.setup.push((report.wall - report.tests.iter().map(|test| test.wall).sum::<f64>()).max(0.0));
-        for (name, (outcome, wall, cpu)) in seen {
-            let blank = || MethodRecord { outcome, wall: Samples::default(), cpu: Samples::default() };
-            let method = methods.entry(name.into()).or_insert_with(blank);
-            method.outcome = outcome;
-            method.wall.push(wall);
-            method.cpu.push(cpu);
+        for (name, tests) in seen {
+            let method = methods.entry(name.into()).or_default();
+            method.outcome = tests.iter().map(|test| test.outcome).max().unwrap_or_default();
+            method.wall.push(tests.iter().map(|test| test.wall).sum());
+            method.cpu.push(tests.iter().map(|test| test.cpu).sum());
+            method.invocations = Invocations::of(&tests, method.invocations.as_ref());
         }
         self.failed = methods.values().any(|method| method.outcome == Outcome::Failed);
         self.methods = serde_json::value::to_raw_value(&methods).ok();

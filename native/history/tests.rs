@@ -16,6 +16,7 @@ fn report(tests: &[(&str, f64)]) -> ClassReport {
         wall,
         cpu: 0.0,
         failure: None,
+        invocation: None,
     };
     ClassReport {
         wall: 1.0 + tests.iter().map(|test| test.1).sum::<f64>(),

@@ -13,10 +13,24 @@ use crate::suite::Suite;
 pub enum Slicing {
     #[default]
     Whole,
-    /// Other forks may join the class. It holds the seconds of the methods that history knows.
-    Allowed(Arc<HashMap<String, f64>>),
+    /// Other forks may join the class. It holds the methods that history knows.
+    Allowed(Arc<HashMap<String, KnownMethod>>),
     /// A further slice of a class that is running.
     Joins,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct KnownMethod {
+    pub seconds: f64,
+    /// Its longest invocation if forks can share those, and else all of it.
+    indivisible_seconds: f64,
+}
+
+impl KnownMethod {
+    /// How many forks can share it, each for at least these seconds.
+    pub fn seats(&self, least_seconds: f64) -> usize {
+        ((self.seconds / least_seconds.max(self.indivisible_seconds)) as usize).max(1)
+    }
 }
 
 /// A retry or a failure limit acts within one JVM, so it could not be applied to a class as a whole.
@@ -31,7 +45,7 @@ pub fn suits(suite: &Suite) -> bool {
 pub fn allow(assignment: &mut Assignment, class: &TestClass, history: &History, cost: ForkCost, least_share: f64) {
     let unit = &mut assignment.unit;
     // Each fork would start the application context again.
-    if unit.own_jvm || unit.alone || !unit.locks.is_empty() || class.facts.boots || class.facts.test_methods < 2 {
+    if unit.own_jvm || unit.alone || !unit.locks.is_empty() || class.facts.boots || class.facts.test_methods == 0 {
         return;
     }
     let unchanged = history.of_unchanged(class);
@@ -47,8 +61,15 @@ pub fn allow(assignment: &mut Assignment, class: &TestClass, history: &History, 
             return;
         }
         let uncrowding = (unit.seconds / record.wall.seconds()).min(1.0);
-        known.extend(record.methods().into_iter().map(|(name, method)| (name, method.wall.seconds() * uncrowding)));
-        let longest = known.values().fold(least, |longest, &seconds| longest.max(setup + seconds));
+        for (name, method) in record.methods() {
+            let seconds = method.wall.seconds() * uncrowding;
+            let shareable = method.invocations.filter(|invocations| invocations.is_repeatable && unchanged.is_some());
+            let indivisible_seconds =
+                shareable.map_or(seconds, |invocations| f64::from(invocations.longest_millis) / 1e3);
+            known.insert(name, KnownMethod { seconds, indivisible_seconds });
+        }
+        let share = |method: &KnownMethod| method.seconds / method.seats(least) as f64;
+        let longest = known.values().fold(least, |longest, method| longest.max(setup + share(method)));
         unit.divisible_seconds = (unit.seconds - longest).max(0.0);
     }
     assignment.slicing = Slicing::Allowed(Arc::new(known));

@@ -22,7 +22,15 @@ impl Case {
     }
 
     fn record(&mut self, id: ClassId, wall: f64, load: f64, outcome: Outcome) {
-        let test = TestReport { name: "test".into(), outcome, start: 0.0, wall, cpu: wall * load, failure: None };
+        let test = TestReport {
+            name: "test".into(),
+            outcome,
+            start: 0.0,
+            wall,
+            cpu: wall * load,
+            failure: None,
+            invocation: None,
+        };
         let report = ClassReport {
             wall,
             cpu: wall * load,

@@ -2,11 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::classes::ClassId;
+use crate::classes::{self, ClassId};
 use crate::plan::{Assignment, Slicing};
 use crate::schedule::ForkId;
 use crate::verdict::{ClassReport, Ending, Failure, Outcome, Report, TestReport};
 use crate::wire::Message;
+
+const LEAST_ADDRESS_DIGITS: usize = 5;
 
 pub struct Attempt {
     pub assignment: Assignment,
@@ -155,6 +157,7 @@ impl Attempt {
             sole_stock_fork,
             slices: None,
             has_claimed: self.has_claimed,
+            has_diverged: false,
         }
     }
 }
@@ -193,5 +196,17 @@ fn read_test(message: &Message, epoch: f64) -> TestReport {
         wall: seconds(message, "wall"),
         cpu: seconds(message, "cpu"),
         failure: (outcome == Outcome::Failed).then(|| Box::new(failure())),
+        invocation: read_invocation(message),
     }
+}
+
+/// An invocation's place, and a digest of its name without that. There is none if the name shows an object's
+/// address, which can be the same for two runs and yet differ between two forks.
+pub fn read_invocation(message: &Message) -> Option<(u64, u64)> {
+    let (place, name) = message.all("invocation").next()?.split_once('=')?;
+    let is_address = |rest: &str| rest.bytes().take_while(u8::is_ascii_hexdigit).count() >= LEAST_ADDRESS_DIGITS;
+    if name.split('@').skip(1).any(is_address) {
+        return None;
+    }
+    Some((place.parse().ok()?, classes::digest(name.replacen(place, "", 1).as_bytes())))
 }

@@ -207,7 +207,14 @@ impl State {
             ("lane", _) => self.schedule(Event::LaneEntered(id, message.all("class").flat_map(str::parse).collect())),
             ("offer", _) => self.offered(id, message, now.wall),
             ("claim", _) => {
-                let answer = Message::new("method").with_all("id", self.claim(id));
+                let answer = self.claim(id).map_or(Message::new("method"), |method| {
+                    Message::new("method").with("shared", method.seats > 1).with("id", method.id)
+                });
+                self.fork(id).send(&answer);
+            }
+            ("claim-invocation", _) => {
+                let answer =
+                    Message::new("invocation").with("runs", self.claim_invocation(id, message).unwrap_or(true));
                 self.fork(id).send(&answer);
             }
             ("jvm", _) => {
@@ -263,12 +270,13 @@ impl State {
     fn report(&mut self, id: ForkId, attempt: Attempt, ending: Ending) {
         let Fork { suite, stock_flags, .. } = *self.fork(id);
         let slices = self.count_slices(suite, &attempt);
+        let has_diverged = slices.is_some() && self.has_diverged(suite, attempt.assignment.unit.class);
         let desk = self.desk(suite);
         if attempt.assignment.slicing != Slicing::Joins {
             desk.classes_done += attempt.assignment.classes.len();
         }
         let report = attempt.into_report(id, ending, desk.roster.suite.retries, stock_flags && desk.forks_started == 1);
-        self.announce(suite, Happening::Report(Box::new(Report { slices, ..report })));
+        self.announce(suite, Happening::Report(Box::new(Report { slices, has_diverged, ..report })));
     }
 
     pub(super) fn disconnected(&mut self, id: ForkId) {

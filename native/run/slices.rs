@@ -1,10 +1,12 @@
 //! Lets more forks join a long class while it runs. `MethodFeeder.java` is the other end.
 
-use super::attempt::Attempt;
+use std::collections::HashSet;
+
+use super::attempt::{self, Attempt};
 use super::state::State;
 use crate::classes::ClassId;
 use crate::plan::{Assignment, Slicing};
-use crate::schedule::{Event, ForkId, Method, Slicer, SuiteId, Unit, UnitId, least_slice_seconds};
+use crate::schedule::{Event, ForkId, Method, Slicer, SuiteId, Terms, Unit, UnitId, least_slice_seconds};
 use crate::wire::Message;
 
 /// A class whose first fork has offered its methods.
@@ -21,15 +23,21 @@ pub struct OpenClass {
 impl State {
     pub(super) fn offered(&mut self, id: ForkId, message: &Message, now: f64) {
         let suite = self.fork(id).suite;
-        let fork_start = self.scheduler.terms(suite).fork_start;
+        let Terms { fork_start, ceiling, .. } = self.scheduler.terms(suite);
         let Some(attempt) = self.fork(id).attempts.back_mut() else { return };
         let (Slicing::Allowed(known), Some((class, since))) = (&attempt.assignment.slicing, attempt.current_class())
         else {
             return;
         };
-        let method = |(id, name): (&str, &str)| Method { id: id.into(), seconds: known.get(name).copied() };
+        let least_seconds = least_slice_seconds(fork_start, now - since);
+        let templates: HashSet<&str> = message.all("template").collect();
+        let method = |(id, name): (&str, &str)| {
+            let seats =
+                known.get(name).filter(|_| templates.contains(id)).map_or(1, |known| known.seats(least_seconds));
+            Method { id: id.into(), seconds: known.get(name).map(|known| known.seconds), seats: seats.min(ceiling) }
+        };
         let methods = message.all("id").zip(message.all("method")).map(method).collect();
-        let slicer = Slicer::new(methods, least_slice_seconds(fork_start, now - since));
+        let slicer = Slicer::new(methods, least_seconds);
         let load = attempt.assignment.unit.load;
         attempt.is_open = true;
         let open = OpenClass { slicer, first_fork: id, load, joiners: Vec::new(), is_closed: false };
@@ -38,20 +46,33 @@ impl State {
     }
 
     /// The next method of the fork's class; from here on that fork answers for it.
-    pub(super) fn claim(&mut self, id: ForkId) -> Option<String> {
+    pub(super) fn claim(&mut self, id: ForkId) -> Option<Method> {
         let (suite, now) = (self.fork(id).suite, self.now());
         let class = self.fork(id).attempts.back()?.assignment.unit.class;
         let open = self.desk(suite).open_classes.get_mut(&class)?;
-        let (method, first_fork) = (open.slicer.claim(id, now)?, open.first_fork);
+        let (method, first_fork) = (open.slicer.claim(id, now), open.first_fork);
         if open.slicer.is_exhausted() {
             self.close_class(suite, class);
         }
+        let method = method?;
         if first_fork != id {
             let first_attempt = self.forks.get_mut(&first_fork).and_then(|fork| fork.attempts.back_mut());
-            first_attempt.into_iter().for_each(|attempt| attempt.hand_over(&method));
-            self.fork(id).attempts.back_mut()?.take_over(method.clone(), class);
+            first_attempt.into_iter().for_each(|attempt| attempt.hand_over(&method.id));
         }
+        self.fork(id).attempts.back_mut()?.take_over(method.id.clone(), class);
         Some(method)
+    }
+
+    /// Whether the fork is to run the next invocation of its shared method.
+    pub(super) fn claim_invocation(&mut self, id: ForkId, message: &Message) -> Option<bool> {
+        let (suite, class) = (self.fork(id).suite, self.fork(id).attempts.back()?.assignment.unit.class);
+        let arguments = attempt::read_invocation(message).map(|(_, arguments)| arguments);
+        // Arguments that cannot be compared count as different in each fork.
+        self.desk(suite).open_classes.get_mut(&class)?.slicer.claim_invocation(id, arguments.unwrap_or(id as u64))
+    }
+
+    pub(super) fn has_diverged(&self, suite: SuiteId, class: ClassId) -> bool {
+        self.desks[suite].open_classes[&class].slicer.has_diverged()
     }
 
     /// Queues a further slice of each class that needs one.

@@ -5,6 +5,7 @@
 mod critical_path;
 mod dispatch;
 mod growth;
+mod invocations;
 pub mod simulator;
 mod slicer;
 #[cfg(test)]

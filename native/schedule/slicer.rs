@@ -6,6 +6,7 @@
 use std::collections::{HashMap, VecDeque};
 
 use super::ForkId;
+use super::invocations::Dealer;
 
 /// Methods that take longer than this start first, once their class is known to be sliced.
 const LONG_METHOD_SECONDS: f64 = 1.0;
@@ -15,13 +16,17 @@ pub struct Method {
     pub id: String,
     /// If history knows.
     pub seconds: Option<f64>,
+    /// How many forks may share its invocations.
+    pub seats: usize,
 }
 
 #[derive(Debug)]
 pub struct Slicer {
+    /// A shared method stands here once for each seat, with that share of its seconds.
     unclaimed: VecDeque<Method>,
-    /// What each fork is expected to need for its method, and when it claimed that.
-    claims: HashMap<ForkId, (Option<f64>, f64)>,
+    dealers: HashMap<String, Dealer>,
+    /// Each fork's method, and when it claimed that.
+    claims: HashMap<ForkId, (Method, f64)>,
     finished: usize,
     finished_seconds: f64,
     least_seconds: f64,
@@ -36,8 +41,13 @@ pub fn least_slice_seconds(fork_start: f64, setup: f64) -> f64 {
 
 impl Slicer {
     pub fn new(methods: Vec<Method>, least_seconds: f64) -> Self {
+        let seats = |method: Method| {
+            let (seats, seconds) = (method.seats, method.seconds.map(|seconds| seconds / method.seats as f64));
+            std::iter::repeat_n(Method { seconds, ..method }, seats)
+        };
         Self {
-            unclaimed: methods.into(),
+            unclaimed: methods.into_iter().flat_map(seats).collect(),
+            dealers: HashMap::new(),
             claims: HashMap::new(),
             finished: 0,
             finished_seconds: 0.0,
@@ -47,14 +57,30 @@ impl Slicer {
     }
 
     /// Ends the fork's method, and gives it the next.
-    pub fn claim(&mut self, fork: ForkId, now: f64) -> Option<String> {
-        if let Some((_, since)) = self.claims.remove(&fork) {
+    pub fn claim(&mut self, fork: ForkId, now: f64) -> Option<Method> {
+        if let Some((ended, since)) = self.claims.remove(&fork) {
+            if let Some(dealer) = self.dealers.get_mut(&ended.id) {
+                dealer.leave(fork);
+                self.unclaimed.retain(|seat| seat.id != ended.id);
+            }
             self.finished += 1;
             self.finished_seconds += now - since;
         }
         let method = self.unclaimed.pop_front()?;
-        self.claims.insert(fork, (method.seconds, now));
-        Some(method.id)
+        if method.seats > 1 {
+            self.dealers.entry(method.id.clone()).or_default().join(fork);
+        }
+        self.claims.insert(fork, (method.clone(), now));
+        Some(method)
+    }
+
+    /// Whether the fork is to run the next invocation of its method, if that is shared.
+    pub fn claim_invocation(&mut self, fork: ForkId, arguments: u64) -> Option<bool> {
+        Some(self.dealers.get_mut(&self.claims.get(&fork)?.0.id)?.claim(fork, arguments))
+    }
+
+    pub fn has_diverged(&self) -> bool {
+        self.dealers.values().any(|dealer| dealer.has_diverged)
     }
 
     pub fn is_exhausted(&self) -> bool {
@@ -71,7 +97,8 @@ impl Slicer {
         // The first methods pay for loading classes, and say little about the others.
         let usual = if spent < self.least_seconds { 0.0 } else { spent / (self.finished + self.claims.len()) as f64 };
         let waiting = self.unclaimed.iter().map(|method| method.seconds.unwrap_or(usual));
-        let rests = self.claims.values().map(|(seconds, since)| (seconds.unwrap_or(usual) - (now - since)).max(0.0));
+        let rests =
+            self.claims.values().map(|(method, since)| (method.seconds.unwrap_or(usual) - (now - since)).max(0.0));
         let (unclaimed, claimed): (f64, f64) = (waiting.clone().sum(), rests.clone().sum());
         let longest = waiting.chain(rests).fold(0.0, f64::max);
         let on_their_way = self.slices.saturating_sub(self.claims.len());
@@ -83,7 +110,13 @@ impl Slicer {
             return None;
         }
         self.slices += 1;
-        let long = |method: &Method| method.seconds.filter(|&seconds| seconds > LONG_METHOD_SECONDS).unwrap_or(0.0);
+        let long = |method: &Method| {
+            method
+                .seconds
+                .map(|seconds| seconds * method.seats as f64)
+                .filter(|&seconds| seconds > LONG_METHOD_SECONDS)
+                .unwrap_or(0.0)
+        };
         self.unclaimed.make_contiguous().sort_by(|a, b| long(b).total_cmp(&long(a)));
         Some(seconds)
     }

@@ -108,6 +108,31 @@ proptest! {
     }
 
     #[test]
+fn forks_that_share_a_method_run_each_invocation_once_or_are_found_to_differ(
+    stream in prop::collection::vec(0..4u64, 1..12), other in prop::option::of(prop::collection::vec(0..4u64, 0..12)),
+    turns in prop::collection::vec(0..3usize, 0..40),
+) {
+    let streams = [&stream, &stream, other.as_ref().unwrap_or(&stream)];
+    let mut slicer = Slicer::new(vec![Method { id: "each".into(), seconds: Some(9.0), seats: 3 }], 1.0);
+    let mut rests = streams.map(|stream| stream.iter());
+    let (mut seated, mut ended, mut ran) = ([false; 3], [false; 3], Vec::new());
+    for fork in turns.into_iter().chain((0..45).map(|turn| turn % 3)) {
+        if ended[fork] {
+        } else if !seated[fork] {
+            seated[fork] = slicer.claim(fork, 0.0).is_some();
+        } else if let Some(&arguments) = rests[fork].next() {
+            ran.extend(slicer.claim_invocation(fork, arguments).unwrap().then_some(arguments));
+        } else {
+            ended[fork] = slicer.claim(fork, 0.0).is_none();
+        }
+    }
+
+    let seen: HashSet<_> = (0..3).filter(|&fork| seated[fork]).map(|fork| streams[fork]).collect();
+    prop_assert_eq!(slicer.has_diverged(), seen.len() > 1);
+    prop_assert!(slicer.has_diverged() || seen.contains(&ran));
+}
+
+    #[test]
     fn known_computing_suites_finish_near_the_bound(cores in 1..=256usize, mut seconds in prop::collection::vec(1.0..20.0f64, 1..300)) {
         seconds.sort_by(|a, b| b.total_cmp(a));
         let trace = simulate(budget(cores), &[suite(terms(cores, cores), 0, &seconds, 1.0, true)]);
@@ -121,10 +146,10 @@ proptest! {
 #[test]
 fn a_class_is_sliced_only_if_it_would_end_last_and_a_slice_repays_its_set_up() {
     let slices = |seconds: &[f64], least: f64, suite_left: f64| {
-        let method = |(id, &seconds): (usize, _)| Method { id: id.to_string(), seconds: Some(seconds) };
+        let method = |(id, &seconds): (usize, _)| Method { id: id.to_string(), seconds: Some(seconds), seats: 1 };
         let mut slicer = Slicer::new(seconds.iter().enumerate().map(method).collect(), least);
         let count = 1 + std::iter::from_fn(|| slicer.another_slice(0.0, suite_left)).count();
-        (count, slicer.claim(1, 0.0).unwrap())
+        (count, slicer.claim(1, 0.0).unwrap().id)
     };
 
     assert_eq!(slices(&[10.0, 10.0, 20.0, 10.0, 10.0], 3.0, 20.0), (3, "2".into()));
@@ -135,7 +160,8 @@ fn a_class_is_sliced_only_if_it_would_end_last_and_a_slice_repays_its_set_up() {
 
 #[test]
 fn an_unknown_class_is_sliced_once_it_has_shown_its_pace() {
-    let mut slicer = Slicer::new((0..40).map(|id| Method { id: id.to_string(), seconds: None }).collect(), 3.0);
+    let mut slicer =
+        Slicer::new((0..40).map(|id| Method { id: id.to_string(), seconds: None, seats: 1 }).collect(), 3.0);
     let asks = |second: i32| {
         slicer.claim(1, second.into());
         slicer.another_slice(second.into(), 0.0).is_some()

@@ -105,7 +105,7 @@ impl<R: Runner> Judge<'_, R> {
         });
     }
 
-    fn add_rule(&mut self, classes: Vec<ClassId>, effect: Effect) {
+    pub(super) fn add_rule(&mut self, classes: Vec<ClassId>, effect: Effect) {
         let classes = classes.into_iter().map(|id| self.case.classes[id].name.clone()).collect();
         self.verdict.learned.push(Rule { classes, effect });
     }

@@ -10,9 +10,10 @@ use crate::schedule::ForkId;
 const CLASS_LEVEL_NAMES: [&str; 4] = ["", "initializationError", "classMethod", "executionError"];
 
 /// In order of weight, for a method whose invocations differ.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Outcome {
+    #[default]
     Passed,
     Skipped,
     /// Skipped by a failed assumption, where the tool tells the two apart.
@@ -20,7 +21,7 @@ pub enum Outcome {
     Failed,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct TestReport {
     pub name: String,
     pub outcome: Outcome,
@@ -29,6 +30,8 @@ pub struct TestReport {
     pub wall: f64,
     pub cpu: f64,
     pub failure: Option<Box<Failure>>,
+    /// Its place in a parameterized method, and a digest of the arguments as its name shows them.
+    pub invocation: Option<(u64, u64)>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -83,6 +86,8 @@ pub struct Report {
     pub slices: Option<usize>,
     /// The fork joined a class, and was given a method of it.
     pub has_claimed: bool,
+    /// The forks that shared a method of the class saw different arguments.
+    pub has_diverged: bool,
 }
 
 impl TestReport {

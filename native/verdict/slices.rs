@@ -6,6 +6,7 @@ use super::{ClassReport, Doubt, Ending, Judge, Report, Runner};
 use crate::classes::ClassId;
 use crate::plan::Slicing;
 use crate::schedule::UnitId;
+use crate::settings::Effect;
 
 impl<R: Runner> Judge<'_, R> {
     pub(super) fn weigh_slice(&mut self, report: Report, count: usize) {
@@ -26,6 +27,9 @@ impl<R: Runner> Judge<'_, R> {
             self.runner.publish_slices(&units);
             self.settle_as_it_stands(Report { classes: vec![results], ..slices.swap_remove(position) }, &[]);
             return;
+        }
+        if slices.iter().any(|slice| slice.has_diverged) {
+            self.add_rule(vec![class], Effect { unsplit: true, ..Effect::default() });
         }
         let skips = self.new_skips(&results);
         let Some((doubt, troubled)) =
@@ -49,7 +53,7 @@ fn doubt_in(class: ClassId, slices: &[Report]) -> Option<(Doubt, &Report)> {
     let first = |doubt, raises: &dyn Fn(&Report) -> bool| Some((doubt, slices.iter().find(|slice| raises(slice))?));
     first(Doubt::Crashed, &|slice| slice.culprit().is_some())
         .or_else(|| first(Doubt::Failed, &|slice| slice.stray_failure || slice.of(class).failed()))
-        .or_else(|| first(Doubt::Unreported, &|slice| slice.ending != Ending::Finished))
+        .or_else(|| first(Doubt::Unreported, &|slice| slice.ending != Ending::Finished || slice.has_diverged))
 }
 
 /// A fork that joined and claimed no method holds no result, even if its set-up of the class failed.

@@ -127,6 +127,7 @@ impl Runner for Stage<'_> {
                 wall: 0.1,
                 cpu: 0.1,
                 failure: None,
+                invocation: None,
             };
             classes.push(ClassReport {
                 class,
@@ -159,6 +160,7 @@ impl Runner for Stage<'_> {
             sole_stock_fork: false,
             slices,
             has_claimed: true,
+            has_diverged: false,
         }))))
     }
 

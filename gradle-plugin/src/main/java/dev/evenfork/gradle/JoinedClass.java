@@ -2,19 +2,22 @@ package dev.evenfork.gradle;
 
 import dev.evenfork.fork.Reflect;
 import java.lang.reflect.Method;
-import java.util.HashSet;
-import java.util.Set;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Reports the slices of a class under the first one's node, so that the class appears once. */
+/**
+ * Reports the slices of a class under the first one's nodes, so that the class and each of its
+ * parameterized methods appear once.
+ */
 final class JoinedClass {
   private final Object processor;
+  private final Node testClass = new Node();
+  private final Map<Object, Node> methodsByName = new LinkedHashMap<>();
 
-  /** Each slice's id for the class. */
-  private final Set<Object> ids = new HashSet<>();
-
-  private @Nullable Object firstId;
-  private @Nullable Object lastCompletion;
+  /** By each slice's id for them. */
+  private final Map<Object, Node> nodes = new HashMap<>();
 
   JoinedClass(Object processor) {
     this.processor = processor;
@@ -23,37 +26,56 @@ final class JoinedClass {
   void deliver(Method event, Object[] arguments) {
     Object subject = arguments[0];
     Object detail = arguments[1];
+    Node node = nodes.get(subject);
     if (event.getName().equals("started")) {
-      Object parent = Reflect.call(detail, "getParentId");
-      if (ids.contains(parent)) {
-        detail = Reflect.ask(detail, "withParentId", firstId);
-      } else if (isClass(subject)) {
-        Object id = Reflect.ask(subject, "getId");
-        ids.add(id);
-        if (firstId != null) {
-          return;
-        }
-        firstId = id;
-      }
-    } else if (ids.contains(subject) && event.getName().equals("completed")) {
-      boolean isLater = lastCompletion == null || endOf(detail) > endOf(lastCompletion);
-      lastCompletion = isLater ? detail : lastCompletion;
-      return;
+      start(event, subject, detail);
+    } else if (node == null) {
+      Reflect.forward(processor, event, arguments);
+    } else if (!event.getName().equals("completed")) {
+      Reflect.forward(processor, event, node.firstId, detail);
+    } else if (node.lastCompletion == null || endOf(detail) > endOf(node.lastCompletion)) {
+      node.lastCompletion = detail;
     }
-    Reflect.forward(processor, event, ids.contains(subject) ? firstId : subject, detail);
+  }
+
+  private void start(Method event, Object descriptor, Object start) {
+    Node parent = nodes.get(Reflect.call(start, "getParentId"));
+    Node node = null;
+    if (parent == null
+        && descriptor.getClass().getSimpleName().equals("DefaultTestClassDescriptor")) {
+      node = testClass;
+    } else if (testClass.equals(parent) && (Boolean) Reflect.ask(descriptor, "isComposite")) {
+      node = methodsByName.computeIfAbsent(Reflect.ask(descriptor, "getName"), name -> new Node());
+    }
+    if (node != null) {
+      Object id = Reflect.ask(descriptor, "getId");
+      nodes.put(id, node);
+      if (node.firstId != null) {
+        return;
+      }
+      node.firstId = id;
+    }
+    Object moved = parent == null ? start : Reflect.ask(start, "withParentId", parent.firstId);
+    Reflect.forward(processor, event, descriptor, moved);
   }
 
   void complete() {
-    if (lastCompletion != null) {
-      Reflect.call(processor, "completed", firstId, lastCompletion);
-    }
+    methodsByName.values().forEach(this::complete);
+    complete(testClass);
   }
 
-  private static boolean isClass(Object descriptor) {
-    return descriptor.getClass().getSimpleName().equals("DefaultTestClassDescriptor");
+  private void complete(Node node) {
+    if (node.lastCompletion != null) {
+      Reflect.call(processor, "completed", node.firstId, node.lastCompletion);
+    }
   }
 
   private static long endOf(Object completion) {
     return (Long) Reflect.ask(completion, "getEndTime");
+  }
+
+  private static final class Node {
+    @Nullable Object firstId;
+    @Nullable Object lastCompletion;
   }
 }

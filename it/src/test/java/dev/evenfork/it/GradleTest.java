@@ -83,6 +83,42 @@ class GradleTest {
   }
 
   @Test
+  void forksGetTheTasksLauncherAndArgumentProviders() {
+    Project project = new Project(Tool.GRADLE, temp);
+    String check = "j.check(Boolean.getBoolean(\"provided\"), \"no argument\");";
+    project
+        .test("ATest", check + "j.await(\"BTest\");")
+        .test("BTest", check + "j.await(\"ATest\");");
+    project.configure(
+        "",
+        """
+          jvmArgumentProviders.add({ ['-Dprovided=true'] } as CommandLineArgumentProvider)
+          javaLauncher = javaToolchains.launcherFor { languageVersion = JavaLanguageVersion.of(Runtime.version().feature()) }
+          """);
+
+    assertThat(project.runLikeStock().green().journal().jvms()).hasSize(2);
+  }
+
+  @Test
+  void stepsAsideForAnotherPluginsExecuter() {
+    Project project = new Project(Tool.GRADLE, temp);
+    project.test("ATest", "").test("BTest", "");
+    project.configure(
+        "",
+        """
+          def stock = createTestExecuter()
+          setTestExecuter([execute: { spec, results -> stock.execute(spec, results) }, stopNow: {}]
+              as org.gradle.api.internal.tasks.testing.TestExecuter)
+          """);
+
+    project
+        .runTests(TWO_FORKS)
+        .green()
+        .saying("stepping aside, because another plugin")
+        .reporting("ATest passed", "BTest passed");
+  }
+
+  @Test
   void theRetryPluginWorksAppliedBeforeOrAfter() {
     Project project = new Project(Tool.GRADLE, temp);
     project

@@ -86,6 +86,40 @@ class SlicingTest {
         .hasSize(4);
   }
 
+  @BothTools
+  void aParameterizedMethodIsSharedOnlyWhileItsForksSeeTheSameArguments(Tool tool) {
+    Project project = unordered(tool);
+    project.configure("", "systemProperty 'mode', System.getProperty('mode')");
+    project.source(
+        "EachTest",
+        """
+        class EachTest {
+          static final String MODE = "" + System.getProperty("mode");
+          static java.util.stream.IntStream numbers() {
+            boolean reverses = MODE.equals("differ") && Journal.FORK.equals("2");
+            return java.util.stream.IntStream.range(10, 30).map(i -> reverses ? 39 - i : i);
+          }
+          @org.junit.jupiter.params.ParameterizedTest @org.junit.jupiter.params.provider.MethodSource("numbers")
+          void each(int i) throws Exception {
+            try (Journal j = new Journal("n" + i)) { if (MODE.matches("meet|differ")) { %s } else j.sleep(800); }
+          }
+        }
+        """
+            .formatted(MEET));
+    project.runTests(TWO_FORKS).green();
+    Build whole = project.runTests(TWO_FORKS).green();
+    assertThat(whole.journal().jvms()).hasSize(1);
+
+    Build shared = project.runTests(TWO_FORKS, "-Dmode=meet").green().without("provisional");
+    assertThat(shared.journal().jvms()).hasSize(2);
+    assertThat(shared.journal().names())
+        .containsExactlyInAnyOrderElementsOf(whole.journal().names());
+    assertThat(shared.cases()).hasSize(20).isEqualTo(whole.cases());
+
+    Build differing = project.runTests(TWO_FORKS, "-Dmode=differ").green().saying("unsplit = true");
+    assertThat(differing.cases()).isEqualTo(whole.cases());
+  }
+
   private Project unordered(Tool tool) {
     Project project = new Project(tool, temp);
     project.leaveUnordered();

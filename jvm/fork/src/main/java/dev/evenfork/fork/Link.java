@@ -12,7 +12,6 @@ import java.net.Proxy;
 import java.net.Socket;
 import java.util.Arrays;
 import java.util.Collection;
-import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -142,14 +141,21 @@ public final class Link {
   }
 
   /** Puts the methods of the running class up for claims, by unique id and by name. */
-  public void offer(Collection<String> testIds, Collection<String> names) {
-    send(clocks.stamp(new Message("offer")).withAll("id", testIds).withAll("method", names), false);
+  public void offer(
+      Collection<String> testIds, Collection<String> names, Collection<String> templateIds) {
+    Message offer = clocks.stamp(new Message("offer")).withAll("template", templateIds);
+    send(offer.withAll("id", testIds).withAll("method", names), false);
   }
 
-  /** The unique id of the method to run next; there is none when all have been claimed. */
-  public synchronized @Nullable String claim() {
-    List<String> given = exchange(new Message("claim")).all("id");
-    return given.isEmpty() ? null : given.get(0);
+  /** The "id" of the method to run next, and whether it is "shared"; none when all are claimed. */
+  public synchronized @Nullable Message claim() {
+    Message given = exchange(new Message("claim"));
+    return given.all("id").isEmpty() ? null : given;
+  }
+
+  /** Whether to run the next invocation of a shared method. */
+  public synchronized boolean claimInvocation(@Nullable String invocation) {
+    return exchange(new Message("claim-invocation").with("invocation", invocation)).flag("runs");
   }
 
   public void accounted(String testId) {

@@ -12,6 +12,7 @@ public final class Witness {
   private final Clocks clocks;
   private final Map<Object, long[]> starts = new ConcurrentHashMap<>();
   private volatile boolean assuming;
+  private volatile @Nullable String invocation;
 
   public enum Outcome {
     PASSED,
@@ -28,6 +29,11 @@ public final class Witness {
   /** While set, a skip is a failed assumption, which not every tool tells apart. */
   public void setAssuming(boolean assuming) {
     this.assuming = assuming;
+  }
+
+  /** While set, the test that ends is this invocation of a parameterized method. */
+  public void setInvocation(@Nullable String invocation) {
+    this.invocation = invocation;
   }
 
   public void started(Object test) {
@@ -52,6 +58,7 @@ public final class Witness {
     starts.remove(test);
     return new Message("test")
         .with("name", shortened(name))
+        .with("invocation", invocation)
         .with("outcome", outcome)
         .with("at", start[0])
         .with("wall", now[0] - start[0])

@@ -1,6 +1,7 @@
 package dev.evenfork.fork.platform;
 
 import dev.evenfork.fork.Link;
+import dev.evenfork.fork.Message;
 import dev.evenfork.fork.Reflect;
 import java.lang.annotation.Annotation;
 import java.util.ArrayList;
@@ -91,11 +92,19 @@ final class MethodFeeder extends OwnNode {
     }
     if (!joins) {
       List<String> names = new ArrayList<>();
-      methods.values().forEach(method -> names.add(nameOf(method).orElse("")));
-      link.offer(methods.keySet(), names);
+      List<String> templates = new ArrayList<>();
+      methods.forEach(
+          (id, method) -> {
+            names.add(nameOf(method).orElse(""));
+            if (Invocations.isTemplate(method)) {
+              templates.add(id);
+            }
+          });
+      link.offer(methods.keySet(), names, templates);
     }
-    for (String id = link.claim(); id != null; id = link.claim()) {
-      pump.feed(executor, Objects.requireNonNull(methods.remove(id), id));
+    for (Message claim = link.claim(); claim != null; claim = link.claim()) {
+      TestDescriptor method = Objects.requireNonNull(methods.remove(claim.text("id")));
+      pump.feed(executor, claim.flag("shared") ? Invocations.shared(method, link) : method);
     }
     return context;
   }

@@ -104,6 +104,7 @@ final class Observer implements Reflect.Handler {
     Status status =
         name.equals("executionFinished") ? ((TestExecutionResult) arguments[1]).getStatus() : null;
     link.witness.setAssuming(status == Status.ABORTED);
+    link.witness.setInvocation(Invocations.describe(node.getUniqueId(), node.getDisplayName()));
     try {
       forward(event, arguments);
     } finally {

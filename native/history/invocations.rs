@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::verdict::TestReport;
 
+/// Each shared invocation costs every fork a question to the core.
+const LEAST_MEAN_SECONDS: f64 = 0.01;
+
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Invocations {
     /// Of the names of all invocations, each with its place.
@@ -20,7 +23,8 @@ impl Invocations {
     pub fn of(tests: &[&TestReport], earlier: Option<&Self>) -> Option<Self> {
         let invocations: Vec<(u64, u64)> = tests.iter().map(|test| test.invocation).collect::<Option<_>>()?;
         let distinct: HashSet<u64> = invocations.iter().map(|(_, arguments)| *arguments).collect();
-        if distinct.len() < tests.len().max(2) {
+        let seconds: f64 = tests.iter().map(|test| test.wall).sum();
+        if distinct.len() < tests.len().max(2) || seconds < LEAST_MEAN_SECONDS * tests.len() as f64 {
             return None;
         }
         let placed = invocations.iter().map(|(place, arguments)| arguments.wrapping_mul(2 * place + 1));

@@ -8,6 +8,7 @@ use crate::classes::TestClass;
 use crate::history::History;
 use crate::schedule::least_slice_seconds;
 use crate::suite::Suite;
+use crate::verdict::Outcome;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub enum Slicing {
@@ -57,13 +58,19 @@ pub fn allow(assignment: &mut Assignment, class: &TestClass, history: &History, 
     if let Some(record) = history.classes.get(&class.name) {
         let setup = record.setup.seconds();
         let least = least_slice_seconds(cost.until_useful(), setup);
-        if unchanged.is_some_and(|record| record.is_indivisible) || unit.seconds < least_share.max(2.0 * least) {
+        // Slices could hide a failure that one method causes in another.
+        if record.failed
+            || unchanged.is_some_and(|record| record.is_indivisible)
+            || unit.seconds < least_share.max(2.0 * least)
+        {
             return;
         }
         let uncrowding = (unit.seconds / record.wall.seconds()).min(1.0);
         for (name, method) in record.methods() {
             let seconds = method.wall.seconds() * uncrowding;
-            let shareable = method.invocations.filter(|invocations| invocations.is_repeatable && unchanged.is_some());
+            // Where some invocations skip anyway, nothing would show that sharing made others skip.
+            let is_known = unchanged.is_some() && method.outcome == Outcome::Passed;
+            let shareable = method.invocations.filter(|invocations| invocations.is_repeatable && is_known);
             let indivisible_seconds =
                 shareable.map_or(seconds, |invocations| f64::from(invocations.longest_millis) / 1e3);
             known.insert(name, KnownMethod { seconds, indivisible_seconds });

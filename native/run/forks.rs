@@ -5,6 +5,7 @@ use std::io::Write;
 use std::net::TcpStream;
 use std::sync::Arc;
 
+use super::archive::Archive;
 use super::attempt::{self, Attempt, Clocks};
 use super::state::{Roster, State};
 use crate::classes::ClassId;
@@ -25,6 +26,7 @@ pub struct Fork {
     token: Option<String>,
     socket: Option<Arc<TcpStream>>,
     stock_flags: bool,
+    has_stand_ins: bool,
     own_jvm: bool,
     has_asked: bool,
     ran_unplanned: bool,
@@ -106,6 +108,7 @@ impl State {
         let own_temp = !stock_flags && desk.roster.suite.property("java.io.tmpdir").is_none();
         let compiler_args = if stock_flags { &[] } else { desk.roster.compiler.jvm_args() };
         let archive_args = if stock_flags { Vec::new() } else { desk.archive.jvm_args(id) };
+        let has_stand_ins = !archive_args.is_empty();
         let temp = self.scratch.join(number.to_string());
         let temp_arg = (own_temp && std::fs::create_dir_all(&temp).is_ok())
             .then(|| format!("-Djava.io.tmpdir={}", temp.display()));
@@ -115,7 +118,7 @@ impl State {
             .with("ticket", format!("{}:{token}", self.port))
             .with("live", muted.is_some())
             .with_all("muted", muted.into_iter().flatten())
-            .with("stand-ins", !archive_args.is_empty())
+            .with("stand-ins", has_stand_ins)
             .with_all("jvm-arg", archive_args)
             .with_all("jvm-arg", compiler_args)
             .with_all("jvm-arg", temp_arg);
@@ -125,6 +128,7 @@ impl State {
             number,
             token: Some(token),
             stock_flags,
+            has_stand_ins,
             own_jvm: unit.is_some(),
             ordered_at,
             ..Fork::default()
@@ -269,10 +273,10 @@ impl State {
 
     fn report(&mut self, id: ForkId, attempt: Attempt, ending: Ending) {
         let Fork { suite, stock_flags, .. } = *self.fork(id);
-        let slices = self.count_slices(suite, &attempt);
-        let has_diverged = slices.is_some() && self.has_diverged(suite, attempt.assignment.unit.class);
+        let slice = self.end_slice(suite, &attempt);
+        let (slices, has_diverged) = (slice.map(|slice| slice.count), slice.is_some_and(|slice| slice.has_diverged));
         let desk = self.desk(suite);
-        if attempt.assignment.slicing != Slicing::Joins {
+        if slice.is_none_or(|slice| slice.is_last) {
             desk.classes_done += attempt.assignment.classes.len();
         }
         let report = attempt.into_report(id, ending, desk.roster.suite.retries, stock_flags && desk.forks_started == 1);
@@ -303,6 +307,8 @@ impl State {
         let attempts = std::mem::take(&mut fork.attempts);
         let is_explained = attempts.iter().any(|attempt| !attempt.done);
         let never_started = !has_asked && !fork.own_jvm;
+        // Another fork is tried without them.
+        let blames_stand_ins = !has_asked && fork.has_stand_ins;
         for mut attempt in attempts {
             let culprit = attempt.culprit().filter(|_| has_asked);
             attempt.enter(None, Clocks { wall: now, cpu: 0.0 });
@@ -313,7 +319,9 @@ impl State {
             };
             self.report(id, attempt, ending);
         }
-        if never_started
+        if blames_stand_ins {
+            self.desk(suite).archive = Archive::default();
+        } else if never_started
             && !self.forks.iter().any(|(&other, fork)| other != id && fork.suite == suite)
             && !self.withdraw(suite).is_empty()
         {
@@ -326,7 +334,11 @@ impl State {
         self.desk(suite).ended_forks.push(record);
         self.desk(suite).archive.fork_ended(id, !exit.failed && !exit.timed_out && !is_explained);
         self.has_news = true;
-        self.schedule(if never_started { Event::ForkNeverStarted(id) } else { Event::ForkExited(id) });
+        self.schedule(if never_started && !blames_stand_ins {
+            Event::ForkNeverStarted(id)
+        } else {
+            Event::ForkExited(id)
+        });
     }
 
     pub(super) fn fork(&mut self, id: ForkId) -> &mut Fork {

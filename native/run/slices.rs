@@ -18,6 +18,15 @@ pub struct OpenClass {
     joiners: Vec<UnitId>,
     /// No more forks may join, so the number of slices is final.
     is_closed: bool,
+    reported: usize,
+}
+
+#[derive(Clone, Copy)]
+pub struct EndedSlice {
+    /// How many slices its class has in all.
+    pub count: usize,
+    pub is_last: bool,
+    pub has_diverged: bool,
 }
 
 impl State {
@@ -40,7 +49,7 @@ impl State {
         let slicer = Slicer::new(methods, least_seconds);
         let load = attempt.assignment.unit.load;
         attempt.is_open = true;
-        let open = OpenClass { slicer, first_fork: id, load, joiners: Vec::new(), is_closed: false };
+        let open = OpenClass { slicer, first_fork: id, load, joiners: Vec::new(), is_closed: false, reported: 0 };
         self.desk(suite).open_classes.insert(class, open);
         self.call_joiners(suite, class);
     }
@@ -69,10 +78,6 @@ impl State {
         let arguments = attempt::read_invocation(message).map(|(_, arguments)| arguments);
         // Arguments that cannot be compared count as different in each fork.
         self.desk(suite).open_classes.get_mut(&class)?.slicer.claim_invocation(id, arguments.unwrap_or(id as u64))
-    }
-
-    pub(super) fn has_diverged(&self, suite: SuiteId, class: ClassId) -> bool {
-        self.desks[suite].open_classes[&class].slicer.has_diverged()
     }
 
     /// Queues a further slice of each class that needs one.
@@ -116,14 +121,16 @@ impl State {
         }
     }
 
-    /// How many reports the class of an ended attempt has in all, if it was sliced.
-    pub(super) fn count_slices(&mut self, suite: SuiteId, attempt: &Attempt) -> Option<usize> {
+    /// Counts an ended attempt, if it is one of the slices of a class.
+    pub(super) fn end_slice(&mut self, suite: SuiteId, attempt: &Attempt) -> Option<EndedSlice> {
         let class = attempt.assignment.unit.class;
         if !attempt.is_open && attempt.assignment.slicing != Slicing::Joins {
             return None;
         }
         self.close_class(suite, class);
-        let open = self.desk(suite).open_classes.get(&class)?;
-        open.slicer.is_sliced().then_some(1 + open.joiners.len())
+        let open = self.desk(suite).open_classes.get_mut(&class).filter(|open| open.slicer.is_sliced())?;
+        open.reported += 1;
+        let count = 1 + open.joiners.len();
+        Some(EndedSlice { count, is_last: open.reported == count, has_diverged: open.slicer.has_diverged() })
     }
 }

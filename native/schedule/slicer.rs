@@ -99,7 +99,13 @@ impl Slicer {
         let waiting = self.unclaimed.iter().map(|method| method.seconds.unwrap_or(usual));
         let rests =
             self.claims.values().map(|(method, since)| (method.seconds.unwrap_or(usual) - (now - since)).max(0.0));
-        let (unclaimed, claimed): (f64, f64) = (waiting.clone().sum(), rests.clone().sum());
+        // A fork that outstays its seat is doing the work of the empty ones.
+        let seated = self
+            .claims
+            .values()
+            .filter(|(method, _)| method.seats > 1 && self.unclaimed.iter().any(|seat| seat.id == method.id));
+        let taken: f64 = seated.map(|(method, since)| (now - since - method.seconds.unwrap_or(0.0)).max(0.0)).sum();
+        let (unclaimed, claimed): (f64, f64) = ((waiting.clone().sum::<f64>() - taken).max(0.0), rests.clone().sum());
         let longest = waiting.chain(rests).fold(0.0, f64::max);
         let on_their_way = self.slices.saturating_sub(self.claims.len());
         let seconds = ((unclaimed + claimed) / (self.slices + 1) as f64).min(unclaimed / (on_their_way + 1) as f64);

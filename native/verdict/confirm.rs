@@ -28,6 +28,9 @@ impl<R: Runner> Judge<'_, R> {
             passed.extend(self.try_without_predecessors(batch)?);
         }
 
+        self.maybe_polluted
+            .extend(passed.iter().map(|&class| (class, self.stock_predecessors(class))).collect::<Vec<_>>());
+
         // A run in stock order is needed up to here anyway, and it answers for all that it reaches.
         let reach = self.suspects.keys().copied().filter(|id| !passed.contains(id)).max();
         let mut by_fork: BTreeMap<ForkId, Vec<ClassId>> = BTreeMap::new();

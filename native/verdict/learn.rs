@@ -1,8 +1,8 @@
-//! Derives from each cleared failure the narrowest rule that avoids it.
+//! Derives from each cleared failure the narrowest rule that avoids it, and from each pollution one that repeats it.
 
 use std::collections::BTreeSet;
 
-use super::{Cancelled, Doubt, Ending, Judge, Report, Runner, Suspect, bisect};
+use super::{Cancelled, ClassReport, Doubt, Ending, Judge, Report, Runner, Suspect, bisect};
 use crate::classes::ClassId;
 use crate::plan::Assignment;
 use crate::settings::{Effect, Rule};
@@ -16,6 +16,7 @@ impl<R: Runner> Judge<'_, R> {
     pub(super) fn learn(&mut self) -> Result<(), Cancelled> {
         let deadline = self.runner.seconds() + PROBE_SECONDS.max(self.runner.seconds() / 2.0);
         let in_force = self.case.history.rules_in_force(self.case.classes);
+        self.keep_pollution_in_sight(deadline)?;
         for (class, suspect) in self.verdict.cleared.clone() {
             if suspect.was_sliced {
                 self.add_rule(vec![class], Effect { unsplit: true, ..Effect::default() });
@@ -27,12 +28,8 @@ impl<R: Runner> Judge<'_, R> {
             };
             // Whether it passes after these classes; unknown when there is no time to try.
             let passes_after = |judge: &mut Self, earlier: &[ClassId], stock_flags: bool| {
-                let mut probe = judge.in_isolation([earlier, &[class]].concat());
-                probe.stock_flags = stock_flags;
-                if judge.halted || judge.runner.seconds() + judge.cost(probe.classes.iter().copied()) > deadline {
-                    return Ok(None);
-                }
-                Ok(Some(passes(&judge.probe(probe)?, class, &suspect)))
+                let report = judge.probe_before(deadline, [earlier, &[class]].concat(), stock_flags)?;
+                Ok(report.map(|report| passes(&report, class, &suspect)))
             };
             let passes_alone = match suspect.passes_alone {
                 None if !self.case.suite.jvm_per_class() => passes_after(self, &[], true)?,
@@ -69,6 +66,37 @@ impl<R: Runner> Judge<'_, R> {
             }
         }
         Ok(())
+    }
+
+    /// Or the next run, in another order, would be green although stock is red and nothing has changed.
+    fn keep_pollution_in_sight(&mut self, deadline: f64) -> Result<(), Cancelled> {
+        for (class, mut earlier) in std::mem::take(&mut self.maybe_polluted) {
+            if earlier.is_empty() || !self.verdict.settled.get(&class).is_some_and(ClassReport::failed) {
+                continue;
+            }
+            earlier.sort_unstable();
+            let mut polluters = bisect::narrow(&earlier, |part| {
+                let report = self.probe_before(deadline, [part, &[class]].concat(), true)?;
+                Ok(report.is_some_and(|report| report.of(class).failed()))
+            })?;
+
+            polluters.push(class);
+            self.add_rule(polluters, Effect { together: true, ..Effect::default() });
+        }
+        Ok(())
+    }
+
+    /// Probes these classes in a fresh JVM, if that can be done in time.
+    fn probe_before(
+        &mut self,
+        deadline: f64,
+        classes: Vec<ClassId>,
+        stock_flags: bool,
+    ) -> Result<Option<Report>, Cancelled> {
+        if self.halted || self.runner.seconds() + self.cost(classes.iter().copied()) > deadline {
+            return Ok(None);
+        }
+        self.probe(Assignment { stock_flags, ..self.in_isolation(classes) }).map(Some)
     }
 
     /// Runs an assignment only to see what happens; the build tool hears nothing of it.

@@ -131,6 +131,8 @@ pub struct Judge<'a, R> {
     runner: &'a mut R,
     verdict: Verdict,
     suspects: BTreeMap<ClassId, Suspect>,
+    /// Suspects that passed without these predecessors.
+    maybe_polluted: Vec<(ClassId, Vec<ClassId>)>,
     /// The classes that each fork has run, in order.
     sequences: HashMap<ForkId, Vec<ClassId>>,
     /// When each class first ran, to tell which ran beside a failure.
@@ -153,6 +155,7 @@ impl<'a, R: Runner> Judge<'a, R> {
             runner,
             verdict: Verdict::default(),
             suspects: BTreeMap::new(),
+            maybe_polluted: Vec::new(),
             sequences: HashMap::new(),
             spans: Vec::new(),
             slices: HashMap::new(),

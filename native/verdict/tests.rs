@@ -303,11 +303,15 @@ proptest! {
     fn pollution_that_stock_would_catch_is_never_cleared(size in 2..30usize, polluter in 0..29usize, victim in 1..30usize, dice: u64) {
         let (victim, mut natures) = (1 + victim % (size - 1), vec![Nature::Passes; size]);
         natures[victim] = Nature::PollutedBy(polluter % victim);
-        let world = World::new(natures, Suite::default());
+        let mut world = World::new(natures, Suite::default());
         let (verdict, stage) = world.run(dice);
 
         prop_assert!(verdict.cleared.is_empty());
         prop_assert_eq!(stage.published.contains(&(victim, false)), verdict.repeated);
+
+        // Once it has been seen, no other order hides it.
+        verdict.learned.into_iter().for_each(|rule| world.history.learn(rule, &world.classes));
+        prop_assert!(!verdict.repeated || world.run(!dice).1.published.contains(&(victim, false)));
     }
 
     #[test]

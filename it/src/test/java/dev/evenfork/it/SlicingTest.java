@@ -4,9 +4,12 @@ import static dev.evenfork.it.Project.TWO_FORKS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.evenfork.bench.Reports;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
@@ -87,7 +90,8 @@ class SlicingTest {
   }
 
   @BothTools
-  void aParameterizedMethodIsSharedOnlyWhileItsForksSeeTheSameArguments(Tool tool) {
+  void aParameterizedMethodIsSharedOnlyWhileItsForksSeeTheSameArguments(Tool tool)
+      throws IOException {
     Project project = unordered(tool);
     project.configure("", "systemProperty 'mode', System.getProperty('mode')");
     project.source(
@@ -101,7 +105,7 @@ class SlicingTest {
           }
           @org.junit.jupiter.params.ParameterizedTest @org.junit.jupiter.params.provider.MethodSource("numbers")
           void each(int i) throws Exception {
-            try (Journal j = new Journal("n" + i)) { if (MODE.matches("meet|differ")) { %s } else j.sleep(800); }
+            try (Journal j = new Journal("n" + i)) { if (MODE.matches("meet|differ")) { %s } else j.sleep(20); }
           }
         }
         """
@@ -110,14 +114,27 @@ class SlicingTest {
     Build whole = project.runTests(TWO_FORKS).green();
     assertThat(whole.journal().jvms()).hasSize(1);
 
+    recordAsLong(project);
     Build shared = project.runTests(TWO_FORKS, "-Dmode=meet").green().without("provisional");
     assertThat(shared.journal().jvms()).hasSize(2);
     assertThat(shared.journal().names())
         .containsExactlyInAnyOrderElementsOf(whole.journal().names());
     assertThat(shared.cases()).hasSize(20).isEqualTo(whole.cases());
 
+    recordAsLong(project);
     Build differing = project.runTests(TWO_FORKS, "-Dmode=differ").green().saying("unsplit = true");
     assertThat(differing.cases()).isEqualTo(whole.cases());
+  }
+
+  /** Makes history say that each class and method waits for ten minutes. */
+  private static void recordAsLong(Project project) throws IOException {
+    try (Stream<Path> files = Files.walk(project.history)) {
+      for (Path file : files.filter(Files::isRegularFile).toList()) {
+        Files.writeString(
+            file,
+            Files.readString(file).replaceAll("\"(wall|wait)\":\\[[\\d,]*]", "\"$1\":[600000]"));
+      }
+    }
   }
 
   private Project unordered(Tool tool) {

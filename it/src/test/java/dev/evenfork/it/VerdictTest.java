@@ -70,6 +70,8 @@ class VerdictTest {
         .red()
         .saying("polluted")
         .reporting("APolluterTest passed", "MBlockerTest passed", "ZVictimTest failed");
+    // A class that failed goes first, which must not hide the failure.
+    project.runTests(TWO_FORKS).red().saying("polluted");
   }
 
   /** The blocker keeps one fork busy, so the victim follows the polluter in the other. */

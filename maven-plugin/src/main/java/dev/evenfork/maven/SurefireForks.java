@@ -43,7 +43,7 @@ final class SurefireForks implements Tool {
   private final List<String> candidates = new ArrayList<>();
   private final Object reporters;
   private final SurefireReports reports;
-  private final ThreadLocal<Map<String, String>> ownArguments = new ThreadLocal<>();
+
   private @Nullable List<String> launchArguments;
 
   static void probe(ClassLoader loader) {
@@ -110,12 +110,21 @@ final class SurefireForks implements Tool {
     return provider.equals(Providers.TESTNG);
   }
 
-  /** Only the manifest jar can be overruled from the argument line. */
+  /**
+   * Only the manifest jar can be overruled from the argument line, and only plain paths mean the
+   * same there.
+   */
   boolean takesStandIns() {
     return Reflect.get(starter, "forkConfiguration")
-        .getClass()
-        .getSimpleName()
-        .equals("JarManifestForkConfiguration");
+            .getClass()
+            .getSimpleName()
+            .equals("JarManifestForkConfiguration")
+        && classPath().stream()
+            .allMatch(
+                entry ->
+                    entry.isAbsolute()
+                        && !entry.getName().equals("*")
+                        && !entry.getPath().contains(File.pathSeparator));
   }
 
   File reportsFolder() {
@@ -158,7 +167,7 @@ final class SurefireForks implements Tool {
     Reflect.set(
         forks,
         "modelProperties",
-        new LateProperties((Properties) Reflect.get(forks, "modelProperties"), ownArguments));
+        new LateProperties((Properties) Reflect.get(forks, "modelProperties")));
   }
 
   @Override
@@ -186,7 +195,7 @@ final class SurefireForks implements Tool {
         Map<String, String> own = new HashMap<>();
         own.put(LateProperties.FIRST, asLine(jvmArgs));
         own.put(LateProperties.LAST, standIns == null ? "" : asLine(launchWith(standIns)));
-        ownArguments.set(own);
+        LateProperties.OWN.set(own);
         Future<?> ping = (Future<?>) Reflect.ask(starter, "triggerPingTimerForShutdown", commands);
         try {
           Object result =
@@ -204,6 +213,7 @@ final class SurefireForks implements Tool {
           return !(Boolean) Reflect.ask(result, "isTimeout");
         } finally {
           ping.cancel(true);
+          LateProperties.OWN.remove();
         }
       }
 
@@ -218,17 +228,19 @@ final class SurefireForks implements Tool {
   /** Surefire's own jar has a new name for each fork, which no class-data archive could match. */
   private synchronized List<String> launchWith(StandIns standIns) {
     if (launchArguments == null) {
-      List<?> classPath =
-          (List<?>)
-              Reflect.ask(
-                  Reflect.get(starter, "forkConfiguration"),
-                  "toCompleteClasspath",
-                  Reflect.get(starter, "startupConfiguration"));
-      List<File> entries =
-          classPath.stream().map(entry -> new File(entry.toString())).collect(Collectors.toList());
-      launchArguments = Arrays.asList(standIns.classPathArgument(entries), Providers.MAIN);
+      launchArguments = Arrays.asList(standIns.classPathArgument(classPath()), Providers.MAIN);
     }
     return launchArguments;
+  }
+
+  private List<File> classPath() {
+    List<?> entries =
+        (List<?>)
+            Reflect.ask(
+                Reflect.get(starter, "forkConfiguration"),
+                "toCompleteClasspath",
+                Reflect.get(starter, "startupConfiguration"));
+    return entries.stream().map(entry -> new File(entry.toString())).collect(Collectors.toList());
   }
 
   private Object newReporters(int forkNumber) {
@@ -264,20 +276,19 @@ final class SurefireForks implements Tool {
   private static final class LateProperties extends Properties {
     static final String FIRST = "evenfork.firstArguments";
     static final String LAST = "evenfork.lastArguments";
+    static final ThreadLocal<Map<String, String>> OWN = new ThreadLocal<>();
     private static final long serialVersionUID = 1;
 
-    private final transient ThreadLocal<Map<String, String>> ownArguments;
-
-    LateProperties(Properties project, ThreadLocal<Map<String, String>> ownArguments) {
+    LateProperties(Properties project) {
       super(project);
-      this.ownArguments = ownArguments;
+
       setProperty(FIRST, "");
       setProperty(LAST, "");
     }
 
     @Override
     public String getProperty(String key, String fallback) {
-      return ownArguments.get().getOrDefault(key, super.getProperty(key, fallback));
+      return OWN.get().getOrDefault(key, super.getProperty(key, fallback));
     }
   }
 }

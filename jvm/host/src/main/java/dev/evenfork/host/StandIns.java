@@ -30,7 +30,8 @@ public final class StandIns {
 
   /** What to put on the class path for this entry, which is the same for every fork. */
   public synchronized File of(File entry) {
-    return entry.isFile() ? entry : jars.computeIfAbsent(entry, this::write);
+    boolean isWildcard = entry.getName().equals("*");
+    return entry.isFile() || isWildcard ? entry : jars.computeIfAbsent(entry, this::write);
   }
 
   /** Gives the JVM this class path through a file, since it may be too long for a command. */

@@ -2,8 +2,11 @@ package dev.evenfork.fork.platform;
 
 import dev.evenfork.fork.Link;
 import dev.evenfork.fork.Reflect;
+import java.lang.reflect.Method;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 import org.junit.platform.engine.TestDescriptor;
+import org.junit.platform.engine.support.descriptor.MethodSource;
 import org.junit.platform.engine.support.hierarchical.Node;
 
 /** The invocations of Jupiter's test templates, which parameterized methods are. */
@@ -12,8 +15,14 @@ final class Invocations {
 
   private Invocations() {}
 
-  static boolean isTemplate(TestDescriptor method) {
-    return method.getUniqueId().getLastSegment().getType().equals("test-template");
+  /** JUnit closes only the arguments of invocations that it runs, so the others would stay open. */
+  static boolean canShare(TestDescriptor method) {
+    if (!method.getUniqueId().getLastSegment().getType().equals("test-template")) {
+      return false;
+    }
+    Method code = ((MethodSource) method.getSource().get()).getJavaMethod();
+    return Arrays.stream(code.getParameterTypes()).noneMatch(AutoCloseable.class::isAssignableFrom)
+        && !MethodFeeder.wantsOneThread(code, code.getDeclaringClass());
   }
 
   /** An invocation as {@code place=name}; there is none for any other node. */

@@ -4,6 +4,7 @@ import dev.evenfork.fork.Link;
 import dev.evenfork.fork.Message;
 import dev.evenfork.fork.Reflect;
 import java.lang.annotation.Annotation;
+import java.lang.reflect.AnnotatedElement;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -50,16 +51,21 @@ final class MethodFeeder extends OwnNode {
     String orderer = parameters.get("junit.jupiter.testmethod.order.default").orElse("$Random");
     return orderer.trim().endsWith("$Random")
         && !parameters.get(lifecycle).orElse("").trim().equalsIgnoreCase("per_class")
-        && valueOf(type, "TestMethodOrder") == null
-        && !"PER_CLASS".equals(valueOf(type, "TestInstance"))
-        && !"SAME_THREAD".equals(valueOf(type, "parallel.Execution"));
+        && valueOf(type, type, "TestMethodOrder") == null
+        && !"PER_CLASS".equals(valueOf(type, type, "TestInstance"))
+        && !wantsOneThread(type, type);
+  }
+
+  static boolean wantsOneThread(AnnotatedElement element, Class<?> owner) {
+    return "SAME_THREAD".equals(valueOf(element, owner, "parallel.Execution"));
   }
 
   /** The value of one of Jupiter's annotations, whether it is direct, inherited or composed. */
-  private static @Nullable String valueOf(Class<?> type, String annotation) {
+  private static @Nullable String valueOf(
+      AnnotatedElement element, Class<?> owner, String annotation) {
     Class<? extends Annotation> kind =
-        Reflect.type(type.getClassLoader(), API + annotation).asSubclass(Annotation.class);
-    return AnnotationSupport.findAnnotation(type, kind)
+        Reflect.type(owner.getClassLoader(), API + annotation).asSubclass(Annotation.class);
+    return AnnotationSupport.findAnnotation(element, kind)
         .map(found -> Reflect.askAs(kind, found, "value").toString())
         .orElse(null);
   }
@@ -96,7 +102,7 @@ final class MethodFeeder extends OwnNode {
       methods.forEach(
           (id, method) -> {
             names.add(nameOf(method).orElse(""));
-            if (Invocations.isTemplate(method)) {
+            if (Invocations.canShare(method)) {
               templates.add(id);
             }
           });

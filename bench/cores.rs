@@ -57,7 +57,12 @@ fn sliced(assignments: &[Assignment]) -> Vec<Unit> {
     let slices = |found: &Assignment| {
         found
             .slice_seconds()
-            .map(|seconds| Unit { seconds, divisible_seconds: 0.0, ..found.unit.clone() })
+            .map(|seconds| Unit {
+                seconds,
+                cpu: found.unit.cpu * seconds / found.unit.seconds,
+                divisible_seconds: 0.0,
+                ..found.unit.clone()
+            })
             .collect::<Vec<_>>()
     };
     let mut units: Vec<Unit> = assignments.iter().flat_map(slices).collect();

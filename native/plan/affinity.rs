@@ -1,11 +1,11 @@
-//! Marks the units that share an application context or a container, with what starting it costs.
+//! Marks the units that gain from sharing a fork: by an application context or a container, or else by their package.
 
 use std::collections::HashMap;
 
 use super::{Assignment, Estimate};
-use crate::classes::TestClass;
+use crate::classes::{self, TestClass};
 use crate::history::median;
-use crate::schedule::CostlyFixture;
+use crate::schedule::{CostlyFixture, LIGHT_LOAD};
 
 const UNMEASURED_START_SECONDS: f64 = 2.0;
 
@@ -13,9 +13,12 @@ const UNMEASURED_START_SECONDS: f64 = 2.0;
 pub fn mark(assignments: &mut [Assignment], classes: &[TestClass], estimates: &[Estimate]) {
     let mut groups: HashMap<u64, Vec<&mut Assignment>> = HashMap::new();
     for assignment in assignments.iter_mut().filter(|assignment| !assignment.unit.own_jvm) {
-        let key = classes[assignment.unit.class].facts.fixture;
-        if key != 0 {
-            groups.entry(key).or_default().push(assignment);
+        let TestClass { name, facts, .. } = &classes[assignment.unit.class];
+        if facts.fixture != 0 {
+            groups.entry(facts.fixture).or_default().push(assignment);
+        } else if assignment.unit.load.map_or(!facts.sleeps, |load| load > LIGHT_LOAD) {
+            let package = name.rsplit_once('.').map_or("", |(package, _)| package);
+            assignment.unit.package = Some(classes::digest(package.as_bytes()));
         }
     }
     for (key, mut group) in groups {

@@ -5,6 +5,7 @@ use std::collections::{BinaryHeap, HashMap};
 
 use super::{Assignment, Estimate, ForkCost};
 use crate::history::History;
+use crate::schedule::seconds_on;
 use crate::suite::Suite;
 
 /// More forks must save this share of the time, and this many seconds, to be worth their risk.
@@ -15,9 +16,6 @@ const REPEATED_JIT: f64 = 0.5;
 
 /// Of a fork's CPU time, at most this share is taken for warm-up.
 const MOST_WARM_UP: f64 = 0.8;
-
-/// What each core after the first is worth: cores share caches, and the build tool needs its share.
-const FURTHER_CORE: f64 = 0.75;
 
 pub struct Model<'a> {
     estimates: &'a [Estimate],
@@ -96,7 +94,7 @@ impl<'a> Model<'a> {
         let warm_share = 1.0 - (measured_forks as f64 * warm_up / self.total_seconds().max(0.001)).min(MOST_WARM_UP);
         let lanes = makespan(self.lengths.iter().copied(), forks).max(self.longest_lock);
         let by_lanes = (start + all_started) / 2.0 + warm_up + warm_share * lanes;
-        let by_cpu = cpu / (1.0 + FURTHER_CORE * (self.cores - 1) as f64);
+        let by_cpu = seconds_on(self.cores, cpu);
         // Waits and computing never interlock perfectly, so where there are waits the smaller bound adds a little.
         let (bound, blend) = (by_lanes.max(by_cpu), (by_lanes.powi(4) + by_cpu.powi(4)).powf(0.25));
         let waiting: f64 = self.estimates.iter().map(|estimate| (estimate.seconds - estimate.cpu).max(0.0)).sum();

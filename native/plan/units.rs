@@ -24,12 +24,14 @@ pub fn assignment(members: Vec<ClassId>, classes: &[TestClass], estimates: &[Est
         id: 0,
         class: members.first().copied().unwrap_or_default(),
         seconds,
+        cpu,
         divisible_seconds: 0.0,
         load: members.iter().all(|&id| estimates[id].known).then(|| (cpu / seconds).clamp(0.02, 1.0)),
         locks: locks.into_iter().cloned().collect(),
         alone: members.iter().any(|&id| classes[id].facts.isolated),
         own_jvm: members.len() > 1,
         fixture: None,
+        package: None,
     };
     Assignment { unit, classes: members, ..Assignment::default() }
 }

@@ -2,10 +2,11 @@
 
 use std::collections::HashSet;
 
+use super::packages::Objection;
 use super::{Command, Fork, ForkId, LIGHT_LOAD, Queue, Scheduler, State, SuiteId, Terms, Unit};
 
 /// How many waiting units are weighed for an idle fork. It bounds the cost of each event.
-const LOOKAHEAD: usize = 64;
+const LOOKAHEAD: usize = 256;
 /// Units that mostly wait may run on a full machine, until it is this many cores over.
 const OVERLOAD: f64 = 0.5;
 
@@ -73,7 +74,7 @@ impl Scheduler {
         } else if self.running().next().is_none()
             && let Some(id) = self.idle_forks().into_iter().find(|id| self.forks[id].suite == suite)
         {
-            if in_lane(&self.forks[&id], &self.suites[&suite].units[0]) {
+            if self.forks[&id].has_in_lane(&self.suites[&suite].units[0]) {
                 self.run(id, 0);
             } else {
                 self.leave_lane(id);
@@ -86,9 +87,9 @@ impl Scheduler {
             return self.retire(id);
         }
         let fork = &self.forks[&id];
-        match self.choose(fork.suite, 0, fork.load, |unit| {
+        match self.choose(fork.suite, Some(id), 0, |unit| {
             !unit.own_jvm
-                && in_lane(fork, unit)
+                && fork.has_in_lane(unit)
                 && (has_fixture(fork, unit) || self.may_start_fixture(fork.suite, unit))
         }) {
             Choice::Run(position) => self.run(id, position),
@@ -106,21 +107,27 @@ impl Scheduler {
         }
     }
 
-    /// The first unit that can start now, after `skipped` that starting forks will take.
-    fn choose(&self, suite: SuiteId, skipped: usize, usual_load: f64, wanted: impl Fn(&Unit) -> bool) -> Choice {
+    /// The first unit that can start now in this fork or a new one, after `skipped` that starting forks will take.
+    fn choose(&self, suite: SuiteId, fork: Option<ForkId>, skipped: usize, wanted: impl Fn(&Unit) -> bool) -> Choice {
         let ordinary = self.suites[&suite].units.iter().enumerate().take_while(|(_, unit)| !unit.alone);
-        let mut candidates = ordinary.filter(|(_, unit)| wanted(unit)).take(LOOKAHEAD + skipped).peekable();
-        if candidates.peek().is_none() {
+        let candidates = ordinary.filter(|(_, unit)| wanted(unit)).take(LOOKAHEAD + skipped);
+        if candidates.clone().next().is_none() {
             return Choice::NothingLeft;
         }
-        let spare = self.spare_cores();
+        let (spare, usual_load) = (self.spare_cores(), fork.map_or(1.0, |id| self.forks[&id].load));
         // Stock would be running one of its tests now, whatever the load.
         let entitled = skipped == 0 && self.forks_of(suite).all(|fork| fork.unit().is_none());
         let fits = |unit: &Unit| {
             let load = unit.load.unwrap_or(usual_load);
             entitled || spare > LEAST_SPARE || load <= LIGHT_LOAD && load <= spare + OVERLOAD
         };
-        let startable = candidates.filter(|(_, unit)| fits(unit) && self.locks_are_free(unit)).nth(skipped);
+        let seconds_left = self.seconds_left(suite);
+        let first_up_to = |tolerated: Objection| {
+            let suits = |unit| self.objection(suite, fork, unit, seconds_left) <= tolerated;
+            candidates.clone().filter(|(_, unit)| fits(unit) && suits(unit) && self.locks_are_free(unit)).nth(skipped)
+        };
+        let startable = first_up_to(Objection::None)
+            .or_else(|| first_up_to(if entitled { Objection::Firm } else { Objection::Mild }));
         startable.map_or(Choice::Wait, |(position, _)| Choice::Run(position))
     }
 
@@ -131,7 +138,7 @@ impl Scheduler {
             return false;
         }
         let (Choice::Run(position), Some(number)) =
-            (self.choose(suite, 0, 1.0, |unit| unit.own_jvm), self.number_for(suite))
+            (self.choose(suite, None, 0, |unit| unit.own_jvm), self.number_for(suite))
         else {
             return false;
         };
@@ -159,7 +166,7 @@ impl Scheduler {
             return false;
         }
         let (Choice::Run(position), Some(number)) = (
-            self.choose(suite, starting, 1.0, |unit| !unit.own_jvm && self.may_start_fixture(suite, unit)),
+            self.choose(suite, None, starting, |unit| !unit.own_jvm && self.may_start_fixture(suite, unit)),
             self.number_for(suite),
         ) else {
             return false;
@@ -234,6 +241,7 @@ impl Scheduler {
             state: unit.map_or(State::Starting, |unit| State::Running { unit, since }),
             lane: None,
             has_run: false,
+            unit_cpu: 0.0,
             fixtures: HashSet::new(),
         };
         self.forks.insert(id, fork);
@@ -241,13 +249,14 @@ impl Scheduler {
     }
 
     fn run(&mut self, id: ForkId, position: usize) {
+        self.warm_up_for(id, position);
         let since = self.now;
         let unit = self.queue(self.forks[&id].suite).take(position);
         self.commands.push(Command::Run(id, unit.id));
         let fork = self.fork(id);
         fork.load = unit.load.unwrap_or(fork.load);
         fork.units_left = fork.units_left.map(|left| left - 1);
-        fork.has_run = true;
+        (fork.has_run, fork.unit_cpu) = (true, 0.0);
         fork.fixtures.extend(unit.fixture.map(|fixture| fixture.key));
         fork.state = State::Running { unit, since };
     }
@@ -281,8 +290,4 @@ impl Scheduler {
 
 fn has_fixture(fork: &Fork, unit: &Unit) -> bool {
     unit.fixture.is_some_and(|fixture| fork.fixtures.contains(&fixture.key))
-}
-
-fn in_lane(fork: &Fork, unit: &Unit) -> bool {
-    fork.lane.as_ref().is_none_or(|lane| lane.contains(&unit.class))
 }

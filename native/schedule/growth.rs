@@ -1,12 +1,15 @@
 //! Follows the live load, and adds forks while tests wait rather than compute.
 
-use super::{ForkLoad, Scheduler, State, SuiteId};
+use super::{ForkLoad, Scheduler, State, SuiteId, seconds_on};
 
 const LEAST_SPARE_CORES: f64 = 0.4;
 /// Below this idle share the machine is full, and a fork gets less than it wants.
 const FULL: f64 = 0.1;
 /// A fork that gets this much of a core on a full machine would take more.
 const HUNGRY: f64 = 0.15;
+
+/// How far back the forks' usual use of the cores looks.
+const USUAL_SECONDS: f64 = 3.0;
 
 /// How many forks want each core that other programs leave them; 1 while all get what they want.
 pub fn crowding(idle_share: f64, samples: &[ForkLoad]) -> f64 {
@@ -17,6 +20,9 @@ pub fn crowding(idle_share: f64, samples: &[ForkLoad]) -> f64 {
 impl Scheduler {
     pub(super) fn follow_load(&mut self, idle_share: f64, samples: &[ForkLoad]) {
         let crowding = crowding(idle_share, samples);
+        let interval = self.now - std::mem::replace(&mut self.last_load, self.now);
+        let used: f64 = samples.iter().map(|sample| sample.cores).sum();
+        self.usual_use += (used - self.usual_use) * (interval / USUAL_SECONDS).min(1.0);
         for sample in samples {
             let Some(fork) = self.forks.get_mut(&sample.fork) else { continue };
             if fork.unit().is_some() {
@@ -27,10 +33,10 @@ impl Scheduler {
             let suite = fork.suite;
             let terms = &mut self.queue(suite).terms;
             terms.fork_memory = terms.fork_memory.max(sample.memory);
+            self.note_spending(sample.fork, sample.cores * interval);
         }
         // A test that waits for its own subprocess looks idle, but the machine does not.
         let spare = self.spare_cores().min(idle_share * self.budget.cores as f64);
-        let interval = self.now - std::mem::replace(&mut self.last_load, self.now);
         for suite in self.suites.keys().copied().collect::<Vec<_>>() {
             let would_gain = spare >= LEAST_SPARE_CORES && self.would_gain_from_more_forks(suite);
             let queue = self.queue(suite);
@@ -60,7 +66,10 @@ impl Scheduler {
     }
 
     pub fn seconds_left(&self, suite: SuiteId) -> f64 {
-        self.backlog(suite).max(self.longest_known_rest(suite))
+        let running = self.forks_of(suite).filter_map(|fork| Some((fork.unit()?, fork.rest(self.now))));
+        let running_cpu: f64 = running.map(|(unit, rest)| unit.cpu * rest / unit.seconds.max(f64::EPSILON)).sum();
+        let computing = seconds_on(self.budget.cores, self.suites[&suite].cpu + running_cpu);
+        self.backlog(suite).max(self.longest_known_rest(suite)).max(computing)
     }
 
     fn longest_known_rest(&self, suite: SuiteId) -> f64 {

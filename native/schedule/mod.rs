@@ -6,6 +6,7 @@ mod critical_path;
 mod dispatch;
 mod growth;
 mod invocations;
+mod packages;
 pub mod simulator;
 mod slicer;
 #[cfg(test)]
@@ -17,11 +18,20 @@ pub use growth::crowding;
 pub use slicer::{Method, Slicer, least_slice_seconds};
 
 use crate::classes::{ClassId, Lock};
+use packages::Package;
 
 /// A unit that keeps no more of a core busy mostly waits.
-const LIGHT_LOAD: f64 = 0.3;
+pub const LIGHT_LOAD: f64 = 0.3;
 /// One computing JVM, with its compiler and collector, all but fills a machine with fewer.
 const LEAST_CORES_TO_SLICE_COMPUTING: usize = 3;
+
+/// What each core after the first is worth: cores share caches, and the build tool needs its share.
+const FURTHER_CORE: f64 = 0.75;
+
+/// The wall time that so much CPU time takes on a full machine.
+pub fn seconds_on(cores: usize, cpu: f64) -> f64 {
+    cpu / (1.0 + FURTHER_CORE * (cores - 1) as f64)
+}
 
 pub type SuiteId = usize;
 pub type ForkId = usize;
@@ -56,7 +66,9 @@ pub struct Unit {
     /// Its first class, by which a fork's lane is matched.
     pub class: ClassId,
     pub seconds: f64,
-    /// The part of those seconds that other forks could take over as slices.
+    /// With those of the compiler and the collector, so they can be more.
+    pub cpu: f64,
+    /// The part of the seconds that other forks could take over as slices.
     pub divisible_seconds: f64,
     /// The share of a core that it keeps busy, if history knows.
     pub load: Option<f64>,
@@ -65,6 +77,8 @@ pub struct Unit {
     pub alone: bool,
     pub own_jvm: bool,
     pub fixture: Option<CostlyFixture>,
+    /// The same for units that gain from following each other in a fork.
+    pub package: Option<u64>,
 }
 
 /// An application context or a container, which a fork starts once for all the units that use it.
@@ -122,6 +136,8 @@ pub struct Scheduler {
     budget: Budget,
     now: f64,
     last_load: f64,
+    /// The cores that all forks have used, over the last few seconds.
+    usual_use: f64,
     suites: BTreeMap<SuiteId, Queue>,
     forks: BTreeMap<ForkId, Fork>,
     forks_started: usize,
@@ -134,10 +150,12 @@ struct Queue {
     /// In the order of the plan, with units that run alone last.
     units: VecDeque<Unit>,
     seconds: f64,
+    cpu: f64,
     /// How many of the units need a JVM of their own without running alone.
     own_jvm_units: usize,
     /// The seconds of the units that use each costly fixture.
     fixture_users: HashMap<u64, f64>,
+    packages: HashMap<u64, Package>,
     /// Estimated and real seconds of finished units; their ratio corrects the other estimates.
     estimated_done: f64,
     really_done: f64,
@@ -155,6 +173,8 @@ struct Fork {
     units_left: Option<usize>,
     lane: Option<HashSet<ClassId>>,
     has_run: bool,
+    /// What its unit has spent so far.
+    unit_cpu: f64,
     fixtures: HashSet<u64>,
 }
 
@@ -174,6 +194,18 @@ impl Fork {
         }
     }
 
+    /// The estimated seconds until its unit ends.
+    fn rest(&self, now: f64) -> f64 {
+        match &self.state {
+            State::Running { unit, since } => (unit.seconds - (now - since)).max(0.0),
+            _ => 0.0,
+        }
+    }
+
+    fn has_in_lane(&self, unit: &Unit) -> bool {
+        self.lane.as_ref().is_none_or(|lane| lane.contains(&unit.class))
+    }
+
     fn is_active(&self) -> bool {
         !matches!(self.state, State::Retiring)
     }
@@ -182,13 +214,19 @@ impl Fork {
 impl Queue {
     fn take(&mut self, position: usize) -> Unit {
         let unit = self.units.remove(position).expect("the position was just found");
-        self.seconds -= unit.seconds;
-        self.count_fixture_use(&unit, -unit.seconds);
+        self.count(&unit, -1.0);
         self.own_jvm_units -= usize::from(unit.own_jvm && !unit.alone);
         unit
     }
 
-    fn count_fixture_use(&mut self, unit: &Unit, seconds: f64) {
+    /// Adds a unit to the sums, or with -1 takes it out.
+    fn count(&mut self, unit: &Unit, sign: f64) {
+        let seconds = sign * unit.seconds;
+        self.seconds += seconds;
+        self.cpu += sign * unit.cpu;
+        if let Some(key) = unit.package {
+            self.packages.entry(key).or_default().queued_seconds += seconds;
+        }
         if let Some(fixture) = unit.fixture {
             *self.fixture_users.entry(fixture.key).or_default() += seconds;
         }
@@ -201,6 +239,7 @@ impl Scheduler {
             budget,
             now: 0.0,
             last_load: 0.0,
+            usual_use: 0.0,
             suites: BTreeMap::new(),
             forks: BTreeMap::new(),
             forks_started: 0,
@@ -217,6 +256,8 @@ impl Scheduler {
                     terms,
                     units: VecDeque::new(),
                     seconds: 0.0,
+                    cpu: 0.0,
+                    packages: HashMap::new(),
                     own_jvm_units: 0,
                     fixture_users: HashMap::new(),
                     estimated_done: 0.0,
@@ -227,15 +268,15 @@ impl Scheduler {
             }
             Event::Submitted(suite, units) => {
                 let queue = self.queue(suite);
-                queue.seconds += units.iter().map(|unit| unit.seconds).sum::<f64>();
+
                 queue.own_jvm_units += units.iter().filter(|unit| unit.own_jvm && !unit.alone).count();
-                units.iter().for_each(|unit| queue.count_fixture_use(unit, unit.seconds));
+                units.iter().for_each(|unit| queue.count(unit, 1.0));
                 queue.units.extend(units);
                 queue.units.make_contiguous().sort_by_key(|unit| unit.alone);
             }
             Event::Sliced(suite, slice) => {
                 let queue = self.queue(suite);
-                queue.seconds += slice.seconds;
+                queue.count(&slice, 1.0);
                 // It brings its own fork, or it would keep one from computing.
                 if slice.load.is_some_and(|load| load <= LIGHT_LOAD) {
                     queue.terms.forks = queue.terms.ceiling.min(queue.terms.forks + 1);
@@ -251,8 +292,14 @@ impl Scheduler {
                 }
             }
             Event::LaneEntered(fork, lane) => self.fork(fork).lane = Some(lane),
-            Event::ForkLeaving(fork) => self.finish_unit(fork, State::Retiring),
-            Event::ForkExited(fork) => drop(self.forks.remove(&fork)),
+            Event::ForkLeaving(fork) => {
+                self.forget_warmth(fork);
+                self.finish_unit(fork, State::Retiring);
+            }
+            Event::ForkExited(fork) => {
+                self.forget_warmth(fork);
+                self.forks.remove(&fork);
+            }
             Event::ForkNeverStarted(fork) => {
                 let suite = self.fork(fork).suite;
                 self.forks.remove(&fork);
@@ -269,8 +316,9 @@ impl Scheduler {
     /// Takes back the suite's units that have not started. The next event retires its idle forks.
     pub fn withdraw(&mut self, suite: SuiteId) -> Vec<UnitId> {
         let queue = self.queue(suite);
-        (queue.seconds, queue.own_jvm_units) = (0.0, 0);
+        (queue.seconds, queue.cpu, queue.own_jvm_units) = (0.0, 0.0, 0);
         queue.fixture_users.clear();
+        queue.packages.clear();
         queue.units.drain(..).map(|unit| unit.id).collect()
     }
 
@@ -312,6 +360,7 @@ impl Scheduler {
     }
 
     fn retire(&mut self, id: ForkId) {
+        self.forget_warmth(id);
         self.fork(id).state = State::Retiring;
         self.commands.push(Command::Retire(id));
     }

@@ -99,7 +99,7 @@ pub fn simulate(budget: Budget, suites: &[ImaginedSuite]) -> Trace {
         let cores = budget.cores as f64;
         let demand: f64 = simulation.busy().map(|(_, fork)| fork.load).sum();
         let crowding = (demand / cores).max(1.0);
-        let slowdown = |fork: &ImaginedFork| 1.0 - fork.load + fork.load * crowding;
+        let slowdown = |fork: &ImaginedFork| 1.0 + fork.load.min(1.0) * (crowding - 1.0);
         let step = simulation.busy().map(|(_, fork)| fork.rest * slowdown(fork)).fold(next_sample - now, f64::min);
         simulation.trace.seconds += step;
         if simulation.trace.seconds >= next_sample {

@@ -45,11 +45,11 @@ prop_compose! {
         seconds in 0.001..4.0, estimate in 0.001..4.0, load in 0.02..1.0, known: bool,
         locks in prop::collection::vec((0..3u8, any::<bool>()), 0..3), locked in prop::bool::weighted(0.2),
         alone in prop::bool::weighted(0.05), own_jvm in prop::bool::weighted(0.1), crashes in prop::bool::weighted(0.1),
-        fixture in prop::option::weighted(0.3, 0..4u64),
+        fixture in prop::option::weighted(0.3, 0..4u64), package in prop::option::weighted(0.7, 0..3u64),
     ) -> ImaginedUnit {
         let locks = locks.into_iter().filter(|_| locked).map(|(name, read_only): (u8, _)| Lock { name: name.to_string(), read_only });
         let fixture = fixture.map(|key| CostlyFixture { key, seconds: 3.0 * key as f64 });
-        let unit = Unit { seconds: estimate, load: known.then_some(load), locks: locks.collect(), alone, own_jvm, fixture, ..Unit::default() };
+        let unit = Unit { seconds: estimate, load: known.then_some(load), locks: locks.collect(), alone, own_jvm, fixture, package, cpu: 4.0 * estimate * load, ..Unit::default() };
         ImaginedUnit { unit, seconds, load, crashes }
     }
 }
@@ -211,4 +211,33 @@ fn a_suite_that_modules_wait_for_takes_cores_from_one_that_began_before_it() {
 
     assert!(awaited_end < 0.7 * leaf_end, "{awaited_end} against {leaf_end}");
     assert!(total < 1.05 * leaves_total, "{total} against {leaves_total}");
+}
+
+/// Two classes of one package and some short ones of others, on two cores. Gives the forks of the two, and the time.
+fn run_package(long: f64, shorts: usize, load: f64, known: bool) -> (usize, f64) {
+    let mut imagined = suite(terms(2, 2), 0, &[vec![long; 2], vec![1.0; shorts]].concat(), load, known);
+    for (id, found) in imagined.units.iter_mut().enumerate() {
+        (found.unit.package, found.unit.cpu) = (Some(id.max(1) as u64), found.unit.seconds * load);
+    }
+    // So that the warm fork is not simply the first that is asked.
+    imagined.units.swap(0, 2);
+    let trace = simulate(budget(2), &[imagined]);
+    let forks: HashSet<_> = trace.units.iter().filter(|span| span.what < 2).map(|span| span.fork).collect();
+    (forks.len(), trace.seconds)
+}
+
+#[test]
+fn a_package_stays_in_its_warm_fork_unless_it_would_end_late() {
+    assert_eq!(run_package(20.0, 45, 1.0, true).0, 1);
+
+    let (forks, seconds) = run_package(40.0, 20, 1.0, true);
+    assert!(forks == 2 && seconds < 52.0, "{forks} forks, {seconds} s");
+}
+
+#[test]
+fn an_idle_fork_leaves_a_package_only_to_one_that_fills_the_machine() {
+    assert_eq!(run_package(40.0, 15, 1.6, false).0, 1);
+
+    let (forks, seconds) = run_package(40.0, 15, 1.0, false);
+    assert!(forks == 2 && seconds < 62.0, "{forks} forks, {seconds} s");
 }

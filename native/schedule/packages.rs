@@ -1,0 +1,101 @@
+//! Keeps the computing classes of a package in the fork that has warmed up for them.
+//!
+//! They run the same code and fill the same caches, and a second fork would compile and fill all of that again.
+
+use std::collections::HashMap;
+
+use super::{ForkId, Scheduler, SuiteId, Unit};
+
+/// A fork is warm for a package with this share of the warmest fork's warmth.
+const WARM_SHARE: f64 = 0.25;
+/// With this much warmth in one fork, others would rather wait than warm up too.
+const FIRM_SECONDS: f64 = 10.0;
+/// They wait only while the forks leave less than this of a core unused.
+const TOLERATED_IDLE: f64 = 0.7;
+/// A unit moves to a cold fork at once if its package would end late by this share of the unit.
+const TOLERATED_DELAY: f64 = 1.0 / 3.0;
+
+#[derive(Debug, Default)]
+pub(super) struct Package {
+    pub queued_seconds: f64,
+    /// For each active fork, the CPU seconds of the heaviest class that it has had.
+    warmth: HashMap<ForkId, f64>,
+}
+
+/// What speaks against running a unit in some fork.
+#[derive(Debug, Clone, Copy, PartialEq, PartialOrd)]
+pub(super) enum Objection {
+    None,
+    /// Another fork is warm for it, so it comes after all else.
+    Mild,
+    /// That fork keeps the machine nearly full by itself.
+    Firm,
+    /// That fork is free to take it now.
+    Reserved,
+}
+
+impl Package {
+    fn warm(&mut self, fork: ForkId, cpu_seconds: f64) {
+        let warmth = self.warmth.entry(fork).or_default();
+        *warmth = warmth.max(cpu_seconds);
+    }
+
+    fn most_warmth(&self) -> f64 {
+        self.warmth.values().copied().fold(0.0, f64::max)
+    }
+}
+
+impl Scheduler {
+    /// `fork` is none for one that is yet to start.
+    pub(super) fn objection(&self, suite: SuiteId, fork: Option<ForkId>, unit: &Unit, seconds_left: f64) -> Objection {
+        let Some(package) = unit.package.and_then(|key| self.suites[&suite].packages.get(&key)) else {
+            return Objection::None;
+        };
+        let most = package.most_warmth();
+        let is_warm = |fork: &ForkId| package.warmth.get(fork).is_some_and(|&warmth| warmth >= WARM_SHARE * most);
+        if package.warmth.is_empty() || fork.as_ref().is_some_and(is_warm) {
+            return Objection::None;
+        }
+        let warm = || package.warmth.keys().filter(|fork| is_warm(fork));
+        let rests: f64 = warm().map(|fork| self.forks[fork].rest(self.now)).sum();
+        let delay = (package.queued_seconds + rests) / warm().count() as f64 - seconds_left;
+        if warm().map(|id| &self.forks[id]).any(|fork| fork.unit().is_none() && fork.has_in_lane(unit)) {
+            Objection::Reserved
+        } else if unit.load.is_some() && delay > TOLERATED_DELAY * unit.seconds {
+            Objection::None
+        } else if most < FIRM_SECONDS || self.budget.cores as f64 - self.usual_use > TOLERATED_IDLE {
+            Objection::Mild
+        } else {
+            Objection::Firm
+        }
+    }
+
+    /// Call it before the unit leaves the queue.
+    pub(super) fn warm_up_for(&mut self, id: ForkId, position: usize) {
+        let suite = self.forks[&id].suite;
+        let unit = &self.suites[&suite].units[position];
+        let (Some(key), cpu) = (unit.package, unit.cpu) else { return };
+        let was_left_over = self.objection(suite, Some(id), unit, self.seconds_left(suite)) != Objection::None;
+        let package = self.queue(suite).packages.entry(key).or_default();
+        // Once the wait has proved vain, the fork does not wait again.
+        package.warm(id, if was_left_over { package.most_warmth().max(cpu) } else { cpu });
+    }
+
+    /// Counts what a class without history really spends.
+    pub(super) fn note_spending(&mut self, id: ForkId, cpu_seconds: f64) {
+        let fork = self.fork(id);
+        fork.unit_cpu += cpu_seconds;
+        let (suite, spent) = (fork.suite, fork.unit_cpu);
+        let key = fork.unit().filter(|unit| unit.load.is_none()).and_then(|unit| unit.package);
+        if let Some(package) = key.and_then(|key| self.queue(suite).packages.get_mut(&key)) {
+            package.warm(id, spent);
+        }
+    }
+
+    pub(super) fn forget_warmth(&mut self, id: ForkId) {
+        let suite = self.forks[&id].suite;
+        for package in self.queue(suite).packages.values_mut() {
+            package.warmth.remove(&id);
+        }
+    }
+}

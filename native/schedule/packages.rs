@@ -48,7 +48,9 @@ impl Package {
 impl Scheduler {
     /// `fork` is none for one that is yet to start.
     pub(super) fn objection(&self, suite: SuiteId, fork: Option<ForkId>, unit: &Unit, seconds_left: f64) -> Objection {
-        let Some(package) = unit.package.and_then(|key| self.suites[&suite].packages.get(&key)) else {
+        // A fixture outweighs a package, and the two could reserve a unit for different forks.
+        let key = unit.package.filter(|_| unit.fixture.is_none());
+        let Some(package) = key.and_then(|key| self.suites[&suite].packages.get(&key)) else {
             return Objection::None;
         };
         let most = package.most_warmth();

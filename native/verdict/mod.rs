@@ -29,6 +29,10 @@ use crate::suite::Suite;
 /// With this many suspects, and a quarter of the classes so far, one run in stock order is the cheapest check.
 const MASS_FAILURE: usize = 12;
 
+const FEW_CLASSES: usize = 8;
+/// What a class takes longer in a fresh JVM.
+const COLD_SECONDS: f64 = 0.1;
+
 #[derive(Debug)]
 pub struct Cancelled;
 
@@ -150,6 +154,8 @@ pub struct Judge<'a, R> {
 
 impl<'a, R: Runner> Judge<'a, R> {
     pub fn new(case: Case<'a>, runner: &'a mut R) -> Self {
+        // Where skips are common, checking some of them shows little, and has to be earned.
+        let few_assume = case.classes.iter().filter(|class| class.facts.assumes).count() <= FEW_CLASSES;
         Self {
             case,
             runner,
@@ -162,7 +168,7 @@ impl<'a, R: Runner> Judge<'a, R> {
             failures: 0,
             halted: false,
             abandoned: false,
-            skip_check_seconds: 1.0,
+            skip_check_seconds: if few_assume { 1.0 } else { -case.plan.terms.fork_start },
         }
     }
 
@@ -298,9 +304,10 @@ impl<'a, R: Runner> Judge<'a, R> {
             let all_passed = !methods.is_empty() && methods.values().all(|method| method.outcome == Outcome::Passed);
             skips.retain(|test| passed(test) || test.is_class_level() && all_passed);
         } else {
-            let is_cheap = results.wall < self.skip_check_seconds;
+            let cost = results.wall + COLD_SECONDS;
+            let is_cheap = cost < self.skip_check_seconds;
             skips.retain(|test| test.outcome == Outcome::Assumed && (is_cheap || results.was_sliced));
-            self.skip_check_seconds -= if skips.is_empty() || !is_cheap { 0.0 } else { results.wall };
+            self.skip_check_seconds -= if skips.is_empty() || !is_cheap { 0.0 } else { cost };
         }
         skips.into_iter().cloned().collect()
     }

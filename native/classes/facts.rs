@@ -122,7 +122,8 @@ impl ClassFile {
         match constant {
             ConstantPoolItem::MethodRef(method) => {
                 self.facts.sleeps |= matches!(method.name_and_type.name.as_ref(), "sleep" | "await" | "delay");
-                self.facts.assumes |= method.class_name.ends_with("/Assumptions");
+                self.facts.assumes |=
+                    ["/Assumptions", "/Assume", "/SkipException"].iter().any(|name| method.class_name.ends_with(name));
             }
             ConstantPoolItem::LiteralConstant(LiteralConstant::String(text)) => {
                 self.facts.services.extend(services::named_in(text));

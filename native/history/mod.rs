@@ -70,6 +70,9 @@ pub struct ClassRecord {
     pub passed_alone: bool,
     /// Its fork found that it cannot be sliced, or slices took far more CPU time than the whole.
     pub is_indivisible: bool,
+    /// It failed after earlier classes, so only a pass in stock order shows that it is mended.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_polluted: bool,
     pub wall: Samples,
     pub cpu: Samples,
     /// The part of the wall time spent neither computing nor queueing for a core.
@@ -179,6 +182,7 @@ impl History {
         record.record(report, filtered);
         (record.at, record.digest) = (at, class.facts.digest);
         record.whole |= !filtered;
+        record.is_polluted = report.is_polluted || filtered && record.is_polluted;
         record.is_indivisible |= report.is_indivisible && !filtered;
         record.passed_alone |= alone && !filtered && !report.failed();
     }

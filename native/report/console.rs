@@ -94,7 +94,7 @@ impl Console<'_> {
 
     pub fn confirmation(&self, notice: &Notice) -> Option<String> {
         let text = match *notice {
-            Notice::Suspected(_, Doubt::Unreported | Doubt::Skipped) => return None,
+            Notice::Suspected(_, Doubt::Unreported | Doubt::Skipped | Doubt::Masked) => return None,
             Notice::Suspected(class, doubt) => {
                 format!("{} {}; that is provisional until it is confirmed", self.classes[class].name, happened(doubt))
             }
@@ -209,6 +209,7 @@ fn happened(doubt: Doubt) -> &'static str {
         Doubt::Crashed => "ended its JVM",
         Doubt::Skipped => "skipped tests",
         Doubt::Unreported => "lost its results",
+        Doubt::Masked => "may be polluted",
     }
 }
 

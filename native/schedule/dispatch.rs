@@ -124,7 +124,7 @@ impl Scheduler {
         let seconds_left = self.seconds_left(suite);
         let first_up_to = |tolerated: Objection| {
             let suits = |unit| self.objection(suite, fork, unit, seconds_left) <= tolerated;
-            candidates.clone().filter(|(_, unit)| fits(unit) && suits(unit) && self.locks_are_free(unit)).nth(skipped)
+            candidates.clone().filter(|(_, unit)| fits(unit) && self.locks_are_free(unit) && suits(unit)).nth(skipped)
         };
         let startable = first_up_to(Objection::None)
             .or_else(|| first_up_to(if entitled { Objection::Firm } else { Objection::Mild }));

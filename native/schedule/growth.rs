@@ -21,8 +21,8 @@ impl Scheduler {
     pub(super) fn follow_load(&mut self, idle_share: f64, samples: &[ForkLoad]) {
         let crowding = crowding(idle_share, samples);
         let interval = self.now - std::mem::replace(&mut self.last_load, self.now);
-        let used: f64 = samples.iter().map(|sample| sample.cores).sum();
-        self.usual_use += (used - self.usual_use) * (interval / USUAL_SECONDS).min(1.0);
+        let weight = (interval / USUAL_SECONDS).min(1.0);
+        self.suites.values_mut().for_each(|queue| queue.usual_use *= 1.0 - weight);
         for sample in samples {
             let Some(fork) = self.forks.get_mut(&sample.fork) else { continue };
             if fork.unit().is_some() {
@@ -31,6 +31,7 @@ impl Scheduler {
             }
             fork.memory = fork.memory.max(sample.memory);
             let suite = fork.suite;
+            self.queue(suite).usual_use += weight * sample.cores;
             let terms = &mut self.queue(suite).terms;
             terms.fork_memory = terms.fork_memory.max(sample.memory);
             self.note_spending(sample.fork, sample.cores * interval);

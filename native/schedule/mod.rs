@@ -136,8 +136,7 @@ pub struct Scheduler {
     budget: Budget,
     now: f64,
     last_load: f64,
-    /// The cores that all forks have used, over the last few seconds.
-    usual_use: f64,
+
     suites: BTreeMap<SuiteId, Queue>,
     forks: BTreeMap<ForkId, Fork>,
     forks_started: usize,
@@ -161,6 +160,8 @@ struct Queue {
     really_done: f64,
     /// Core seconds that another fork could lately have used.
     wasted: f64,
+    /// The cores that its forks have used, over the last few seconds.
+    usual_use: f64,
 }
 
 #[derive(Debug)]
@@ -239,7 +240,6 @@ impl Scheduler {
             budget,
             now: 0.0,
             last_load: 0.0,
-            usual_use: 0.0,
             suites: BTreeMap::new(),
             forks: BTreeMap::new(),
             forks_started: 0,
@@ -263,6 +263,7 @@ impl Scheduler {
                     estimated_done: 0.0,
                     really_done: 0.0,
                     wasted: 0.0,
+                    usual_use: 0.0,
                 };
                 self.suites.insert(suite, queue);
             }
@@ -274,7 +275,8 @@ impl Scheduler {
                 queue.units.extend(units);
                 queue.units.make_contiguous().sort_by_key(|unit| unit.alone);
             }
-            Event::Sliced(suite, slice) => {
+            Event::Sliced(suite, mut slice) => {
+                self.share_cpu(suite, &mut slice);
                 let queue = self.queue(suite);
                 queue.count(&slice, 1.0);
                 // It brings its own fork, or it would keep one from computing.
@@ -346,6 +348,18 @@ impl Scheduler {
 
     pub fn active_forks(&self, suite: SuiteId) -> usize {
         self.forks_of(suite).filter(|fork| fork.is_active()).count()
+    }
+
+    /// Moves a slice's part of the CPU time out of its class's running unit.
+    fn share_cpu(&mut self, suite: SuiteId, slice: &mut Unit) {
+        for fork in self.forks.values_mut().filter(|fork| fork.suite == suite) {
+            if let State::Running { unit, .. } = &mut fork.state
+                && unit.class == slice.class
+            {
+                let share = unit.cpu * (slice.seconds / unit.seconds).min(0.5);
+                (unit.cpu, slice.cpu) = (unit.cpu - share, slice.cpu + share);
+            }
+        }
     }
 
     fn finish_unit(&mut self, id: ForkId, next: State) {

@@ -2,7 +2,7 @@
 //!
 //! They run the same code and fill the same caches, and a second fork would compile and fill all of that again.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::{ForkId, Scheduler, SuiteId, Unit};
 
@@ -10,7 +10,7 @@ use super::{ForkId, Scheduler, SuiteId, Unit};
 const WARM_SHARE: f64 = 0.25;
 /// With this much warmth in one fork, others would rather wait than warm up too.
 const FIRM_SECONDS: f64 = 10.0;
-/// They wait only while the forks leave less than this of a core unused.
+/// They wait only while the suite's forks leave less than this of a core unused.
 const TOLERATED_IDLE: f64 = 0.7;
 /// A unit moves to a cold fork at once if its package would end late by this share of the unit.
 const TOLERATED_DELAY: f64 = 1.0 / 3.0;
@@ -20,6 +20,9 @@ pub(super) struct Package {
     pub queued_seconds: f64,
     /// For each active fork, the CPU seconds of the heaviest class that it has had.
     warmth: HashMap<ForkId, f64>,
+    most_warmth: f64,
+    /// Forks that joined before any had a heavy class, or after a vain wait. They never wait again.
+    members: HashSet<ForkId>,
 }
 
 /// What speaks against running a unit in some fork.
@@ -38,10 +41,12 @@ impl Package {
     fn warm(&mut self, fork: ForkId, cpu_seconds: f64) {
         let warmth = self.warmth.entry(fork).or_default();
         *warmth = warmth.max(cpu_seconds);
+        self.most_warmth = self.most_warmth.max(cpu_seconds);
     }
 
-    fn most_warmth(&self) -> f64 {
-        self.warmth.values().copied().fold(0.0, f64::max)
+    fn is_warm(&self, fork: ForkId) -> bool {
+        self.members.contains(&fork)
+            || self.warmth.get(&fork).is_some_and(|&warmth| warmth >= WARM_SHARE * self.most_warmth)
     }
 }
 
@@ -53,19 +58,19 @@ impl Scheduler {
         let Some(package) = key.and_then(|key| self.suites[&suite].packages.get(&key)) else {
             return Objection::None;
         };
-        let most = package.most_warmth();
-        let is_warm = |fork: &ForkId| package.warmth.get(fork).is_some_and(|&warmth| warmth >= WARM_SHARE * most);
-        if package.warmth.is_empty() || fork.as_ref().is_some_and(is_warm) {
+        if package.warmth.is_empty() || fork.is_some_and(|fork| package.is_warm(fork)) {
             return Objection::None;
         }
-        let warm = || package.warmth.keys().filter(|fork| is_warm(fork));
+        let warm = || package.warmth.keys().filter(|&&fork| package.is_warm(fork));
         let rests: f64 = warm().map(|fork| self.forks[fork].rest(self.now)).sum();
         let delay = (package.queued_seconds + rests) / warm().count() as f64 - seconds_left;
         if warm().map(|id| &self.forks[id]).any(|fork| fork.unit().is_none() && fork.has_in_lane(unit)) {
             Objection::Reserved
         } else if unit.load.is_some() && delay > TOLERATED_DELAY * unit.seconds {
             Objection::None
-        } else if most < FIRM_SECONDS || self.budget.cores as f64 - self.usual_use > TOLERATED_IDLE {
+        } else if package.most_warmth < FIRM_SECONDS
+            || self.budget.cores as f64 - self.suites[&suite].usual_use > TOLERATED_IDLE
+        {
             Objection::Mild
         } else {
             Objection::Firm
@@ -79,8 +84,10 @@ impl Scheduler {
         let (Some(key), cpu) = (unit.package, unit.cpu) else { return };
         let was_left_over = self.objection(suite, Some(id), unit, self.seconds_left(suite)) != Objection::None;
         let package = self.queue(suite).packages.entry(key).or_default();
-        // Once the wait has proved vain, the fork does not wait again.
-        package.warm(id, if was_left_over { package.most_warmth().max(cpu) } else { cpu });
+        if was_left_over || package.most_warmth < FIRM_SECONDS {
+            package.members.insert(id);
+        }
+        package.warm(id, cpu);
     }
 
     /// Counts what a class without history really spends.
@@ -97,7 +104,10 @@ impl Scheduler {
     pub(super) fn forget_warmth(&mut self, id: ForkId) {
         let suite = self.forks[&id].suite;
         for package in self.queue(suite).packages.values_mut() {
-            package.warmth.remove(&id);
+            package.members.remove(&id);
+            if package.warmth.remove(&id).is_some() {
+                package.most_warmth = package.warmth.values().copied().fold(0.0, f64::max);
+            }
         }
     }
 }

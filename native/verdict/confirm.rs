@@ -11,7 +11,7 @@ const SEPARATE_START_SECONDS: f64 = 4.0;
 
 impl<R: Runner> Judge<'_, R> {
     pub(super) fn confirm(&mut self) -> Result<(), Cancelled> {
-        let suspects: Vec<ClassId> = self.suspects.keys().copied().collect();
+        let mut suspects: Vec<ClassId> = self.suspects.keys().copied().collect();
         if suspects.is_empty() || self.halted {
             return Ok(());
         }
@@ -20,16 +20,14 @@ impl<R: Runner> Judge<'_, R> {
             // Alone in a fresh JVM is how stock runs each of them.
             return self.run_in_stock_order(suspects, true);
         }
+        suspects.retain(|id| self.suspects[id].doubt != Doubt::Masked);
         let starts = suspects.len() as f64 * self.case.plan.terms.fork_start;
         let all_real_failures = suspects.iter().all(|id| self.suspects[id].is_failure());
         let separately = all_real_failures && starts < SEPARATE_START_SECONDS.max(self.runner.seconds() / 10.0);
         let mut passed = Vec::new();
-        for batch in suspects.chunks(if separately { 1 } else { suspects.len() }) {
+        for batch in suspects.chunks(if separately { 1 } else { suspects.len().max(1) }) {
             passed.extend(self.try_without_predecessors(batch)?);
         }
-
-        self.maybe_polluted
-            .extend(passed.iter().map(|&class| (class, self.stock_predecessors(class))).collect::<Vec<_>>());
 
         // A run in stock order is needed up to here anyway, and it answers for all that it reaches.
         let reach = self.suspects.keys().copied().filter(|id| !passed.contains(id)).max();
@@ -58,13 +56,14 @@ impl<R: Runner> Judge<'_, R> {
             let may_be_polluted = !self.stock_predecessors(class).is_empty();
             let suspect = self.suspects.get_mut(&class).expect("only suspects are confirmed");
             let clear = sound && results.clears(&suspect.tests);
+            suspect.may_be_polluted = clear;
             if alone {
                 suspect.passes_alone = Some(clear);
             }
             let is_final = match suspect.doubt {
                 _ if !sound => false,
                 _ if results.failed() => alone && needs_no_other,
-                Doubt::Unreported => true,
+                Doubt::Unreported | Doubt::Masked => true,
                 // With no history of passing, a skip that repeats here is the test's own.
                 Doubt::Skipped => clear || record.is_none() || alone && needs_no_other,
                 Doubt::Failed | Doubt::Crashed => clear && !may_be_polluted,

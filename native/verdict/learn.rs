@@ -1,8 +1,8 @@
-//! Derives from each cleared failure the narrowest rule that avoids it, and from each pollution one that repeats it.
+//! Derives from each cleared failure the narrowest rule that avoids it.
 
 use std::collections::BTreeSet;
 
-use super::{Cancelled, ClassReport, Doubt, Ending, Judge, Report, Runner, Suspect, bisect};
+use super::{Cancelled, Doubt, Ending, Judge, Report, Runner, Suspect, bisect};
 use crate::classes::ClassId;
 use crate::plan::Assignment;
 use crate::settings::{Effect, Rule};
@@ -11,12 +11,15 @@ use crate::settings::{Effect, Rule};
 const PROBE_SECONDS: f64 = 30.0;
 /// A failure beside more classes than this points at the load, not at one of them.
 const MOST_NEIGHBOURS: usize = 8;
+/// A class runs alone instead if its neighbours take longer than this, and so many times its own length.
+const LOCK_SECONDS: f64 = 15.0;
+const LOCK_FACTOR: f64 = 3.0;
 
 impl<R: Runner> Judge<'_, R> {
     pub(super) fn learn(&mut self) -> Result<(), Cancelled> {
         let deadline = self.runner.seconds() + PROBE_SECONDS.max(self.runner.seconds() / 2.0);
         let in_force = self.case.history.rules_in_force(self.case.classes);
-        self.keep_pollution_in_sight(deadline)?;
+
         for (class, suspect) in self.verdict.cleared.clone() {
             if suspect.was_sliced {
                 self.add_rule(vec![class], Effect { unsplit: true, ..Effect::default() });
@@ -59,29 +62,14 @@ impl<R: Runner> Judge<'_, R> {
             if fork_is_harmless == Some(false) {
                 continue;
             }
-            if (1..=MOST_NEIGHBOURS).contains(&neighbours.len()) {
+            // A lock also keeps the neighbours from each other, and from being sliced.
+            let lock_is_cheap =
+                self.cost(neighbours.iter().copied()) <= LOCK_SECONDS + LOCK_FACTOR * self.cost([class]);
+            if (1..=MOST_NEIGHBOURS).contains(&neighbours.len()) && lock_is_cheap {
                 self.keep_apart(class, neighbours, &in_force);
             } else {
                 self.add_rule(vec![class], Effect { alone: true, ..Effect::default() });
             }
-        }
-        Ok(())
-    }
-
-    /// Or the next run, in another order, would be green although stock is red and nothing has changed.
-    fn keep_pollution_in_sight(&mut self, deadline: f64) -> Result<(), Cancelled> {
-        for (class, mut earlier) in std::mem::take(&mut self.maybe_polluted) {
-            if earlier.is_empty() || !self.verdict.settled.get(&class).is_some_and(ClassReport::failed) {
-                continue;
-            }
-            earlier.sort_unstable();
-            let mut polluters = bisect::narrow(&earlier, |part| {
-                let report = self.probe_before(deadline, [part, &[class]].concat(), true)?;
-                Ok(report.is_some_and(|report| report.of(class).failed()))
-            })?;
-
-            polluters.push(class);
-            self.add_rule(polluters, Effect { together: true, ..Effect::default() });
         }
         Ok(())
     }

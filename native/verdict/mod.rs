@@ -77,6 +77,8 @@ pub enum Doubt {
     Skipped,
     /// Its results were lost through no fault of its own.
     Unreported,
+    /// It passed, but last time it failed only after earlier classes, and our order may hide that.
+    Masked,
 }
 
 #[derive(Debug, Clone)]
@@ -91,6 +93,8 @@ pub struct Suspect {
     /// When it went wrong, on the build's clock.
     window: (f64, f64),
     passes_alone: Option<bool>,
+    /// It has passed without the classes that precede it in stock.
+    may_be_polluted: bool,
     was_sliced: bool,
 }
 
@@ -135,8 +139,7 @@ pub struct Judge<'a, R> {
     runner: &'a mut R,
     verdict: Verdict,
     suspects: BTreeMap<ClassId, Suspect>,
-    /// Suspects that passed without these predecessors.
-    maybe_polluted: Vec<(ClassId, Vec<ClassId>)>,
+
     /// The classes that each fork has run, in order.
     sequences: HashMap<ForkId, Vec<ClassId>>,
     /// When each class first ran, to tell which ran beside a failure.
@@ -161,14 +164,14 @@ impl<'a, R: Runner> Judge<'a, R> {
             runner,
             verdict: Verdict::default(),
             suspects: BTreeMap::new(),
-            maybe_polluted: Vec::new(),
+
             sequences: HashMap::new(),
             spans: Vec::new(),
             slices: HashMap::new(),
             failures: 0,
             halted: false,
             abandoned: false,
-            skip_check_seconds: if few_assume { 1.0 } else { -case.plan.terms.fork_start },
+            skip_check_seconds: if few_assume { 1.0 } else { -1.0 },
         }
     }
 
@@ -277,6 +280,8 @@ impl<'a, R: Runner> Judge<'a, R> {
                 self.suspect(&report, &results, Doubt::Failed, results.failures().cloned().collect());
             } else if !as_in_stock && !new_skips.is_empty() {
                 self.suspect(&report, &results, Doubt::Skipped, new_skips);
+            } else if !as_in_stock && !assignment.skipping && self.was_polluted(class) {
+                self.suspect(&report, &results, Doubt::Masked, Vec::new());
             } else {
                 let first_in_jvm = self.sequences[fork][earlier] == class && earlier == 0;
                 self.settle(results, first_in_jvm);
@@ -286,6 +291,10 @@ impl<'a, R: Runner> Judge<'a, R> {
         }
         self.release(assignment, &withheld);
         None
+    }
+
+    fn was_polluted(&self, class: ClassId) -> bool {
+        self.case.history.of_unchanged(&self.case.classes[class]).is_some_and(|record| record.is_polluted)
     }
 
     /// Tests that skipped although they passed last time, or that history does not know and are cheap to check.
@@ -330,6 +339,7 @@ impl<'a, R: Runner> Judge<'a, R> {
                 stock_flags,
                 window,
                 passes_alone: None,
+                may_be_polluted: doubt == Doubt::Masked,
                 was_sliced: false,
             },
         );
@@ -344,8 +354,11 @@ impl<'a, R: Runner> Judge<'a, R> {
     }
 
     /// Records results that the build tool has been given.
-    fn settle(&mut self, results: ClassReport, first_in_jvm: bool) {
+    fn settle(&mut self, mut results: ClassReport, first_in_jvm: bool) {
         let class = results.class;
+        // Where a quarter of the suite fails, the next run will not miss it either.
+        let may_be_polluted = self.suspects.get(&class).map_or(!self.abandoned, |suspect| suspect.may_be_polluted);
+        results.is_polluted = results.failed() && !first_in_jvm && may_be_polluted;
         self.failures += results.failures().count();
         if !results.lost.is_empty() {
             self.verdict.faults.push(Fault::LostTests(class, results.lost.clone()));
@@ -354,7 +367,7 @@ impl<'a, R: Runner> Judge<'a, R> {
             self.verdict.passed_alone.insert(class);
         }
         if let Some(suspect) = self.suspects.remove(&class)
-            && suspect.doubt != Doubt::Unreported
+            && !matches!(suspect.doubt, Doubt::Unreported | Doubt::Masked)
             && results.clears(&suspect.tests)
         {
             self.verdict.cleared.insert(class, suspect);

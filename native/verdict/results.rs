@@ -58,6 +58,8 @@ pub struct ClassReport {
     pub is_indivisible: bool,
     /// Several forks ran it, so its times are their sums.
     pub was_sliced: bool,
+    /// It failed after the classes that precede it in stock, and is not known to fail without them.
+    pub is_polluted: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -67,12 +67,13 @@ impl<R: Runner> Judge<'_, R> {
                 self.suspects.remove(&class);
                 results.lost.clear();
             }
-            match self.verdict.settled.get(&class) {
+            match self.verdict.settled.get_mut(&class) {
                 None if waiting.contains(&class) && Some(class) != culprit => {
                     self.verdict.faults.extend(results.failed().then(|| fails_in_stock_order(&results)));
                 }
                 None => self.settle(results, first_in_jvm && position == 0 && Some(class) != culprit),
                 Some(earlier) if results.failed() && !earlier.failed() => {
+                    earlier.is_polluted = true;
                     self.verdict.faults.push(fails_in_stock_order(&results))
                 }
                 Some(_) => {}

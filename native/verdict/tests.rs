@@ -43,6 +43,8 @@ struct Stage<'a> {
     /// Each class result that reached the tool, with whether it passed.
     published: Vec<(ClassId, bool)>,
     runs: Vec<u32>,
+    /// What the classes that pass take.
+    passing_seconds: f64,
     ever_passed: HashSet<ClassId>,
     failed_in_stock_order: bool,
     under_load: &'a std::cell::Cell<bool>,
@@ -131,7 +133,7 @@ impl Runner for Stage<'_> {
             };
             classes.push(ClassReport {
                 class,
-                wall: 0.1,
+                wall: if self.natures[class] == Nature::Passes { self.passing_seconds } else { 0.1 },
                 tests: result.map(test).into_iter().collect(),
                 ..ClassReport::default()
             });
@@ -190,6 +192,7 @@ struct World {
     suite: Suite,
     classes: Vec<TestClass>,
     history: History,
+    passing_seconds: f64,
     under_load: std::cell::Cell<bool>,
 }
 
@@ -206,6 +209,7 @@ impl World {
             suite: Suite { stock_forks: 1, class_path: vec!["junit-jupiter.jar".into()], ..suite },
             classes,
             history: History::default(),
+            passing_seconds: 0.1,
             under_load: false.into(),
         }
     }
@@ -226,12 +230,19 @@ impl World {
             held: HashMap::new(),
             published: Vec::new(),
             runs: vec![0; self.natures.len()],
+            passing_seconds: self.passing_seconds,
             ever_passed: HashSet::new(),
             failed_in_stock_order: false,
             under_load: &self.under_load,
         };
         let case = Case { suite: &self.suite, classes: &self.classes, plan: &plan, history: &self.history };
         (act(Judge::new(case, &mut stage)).unwrap(), stage)
+    }
+
+    fn remember(&mut self, verdict: &Verdict) {
+        for (&class, results) in &verdict.settled {
+            self.history.record_class(1, &self.classes[class], results, false, false);
+        }
     }
 
     fn run(&self, dice: u64) -> (Verdict, Stage<'_>) {
@@ -310,8 +321,15 @@ proptest! {
         prop_assert_eq!(stage.published.contains(&(victim, false)), verdict.repeated);
 
         // Once it has been seen, no other order hides it.
-        verdict.learned.into_iter().for_each(|rule| world.history.learn(rule, &world.classes));
+        world.remember(&verdict);
         prop_assert!(!verdict.repeated || world.run(!dice).1.published.contains(&(victim, false)));
+
+        // Once it is mended, one run checks that, and the next repeats nothing.
+        world.natures[victim] = Nature::Passes;
+        let mended = world.run(dice).0;
+        prop_assert!(mended.cleared.is_empty() && !mended.settled[&victim].failed());
+        world.remember(&mended);
+        prop_assert!(!world.run(dice).0.repeated);
     }
 
     #[test]
@@ -327,6 +345,19 @@ proptest! {
 
         prop_assert!(!world.run(dice).0.repeated);
     }
+}
+
+#[test]
+fn a_short_class_that_fails_beside_long_ones_runs_alone_rather_than_lock_them() {
+    let effect = |passing_seconds| {
+        let natures = vec![Nature::Passes, Nature::Collides, Nature::Passes, Nature::Passes];
+        let world =
+            World { passing_seconds, ..World::new(natures, Suite { classes_per_fork: Some(1), ..Suite::default() }) };
+        world.run(0).0.learned.pop().unwrap().effect
+    };
+
+    assert!(effect(0.1).lock.is_some() && !effect(0.1).alone);
+    assert!(effect(60.0).alone && effect(60.0).lock.is_none());
 }
 
 #[test]

@@ -60,6 +60,7 @@ pub fn allow(assignment: &mut Assignment, class: &TestClass, history: &History, 
         let least = least_slice_seconds(cost.until_useful(), setup);
         // Slices could hide a failure that one method causes in another.
         if record.failed
+            || record.is_polluted
             || unchanged.is_some_and(|record| record.is_indivisible)
             || unit.seconds < least_share.max(2.0 * least)
         {

@@ -1,5 +1,7 @@
 //! Follows the live load, and adds forks while tests wait rather than compute.
 
+use std::collections::HashMap;
+
 use super::{ForkLoad, Scheduler, State, SuiteId, seconds_on};
 
 const LEAST_SPARE_CORES: f64 = 0.4;
@@ -7,9 +9,6 @@ const LEAST_SPARE_CORES: f64 = 0.4;
 const FULL: f64 = 0.1;
 /// A fork that gets this much of a core on a full machine would take more.
 const HUNGRY: f64 = 0.15;
-
-/// How far back the forks' usual use of the cores looks.
-const USUAL_SECONDS: f64 = 3.0;
 
 /// How many forks want each core that other programs leave them; 1 while all get what they want.
 pub fn crowding(idle_share: f64, samples: &[ForkLoad]) -> f64 {
@@ -21,8 +20,7 @@ impl Scheduler {
     pub(super) fn follow_load(&mut self, idle_share: f64, samples: &[ForkLoad]) {
         let crowding = crowding(idle_share, samples);
         let interval = self.now - std::mem::replace(&mut self.last_load, self.now);
-        let weight = (interval / USUAL_SECONDS).min(1.0);
-        self.suites.values_mut().for_each(|queue| queue.usual_use *= 1.0 - weight);
+        let mut used: HashMap<SuiteId, f64> = HashMap::new();
         for sample in samples {
             let Some(fork) = self.forks.get_mut(&sample.fork) else { continue };
             if fork.unit().is_some() {
@@ -31,7 +29,7 @@ impl Scheduler {
             }
             fork.memory = fork.memory.max(sample.memory);
             let suite = fork.suite;
-            self.queue(suite).usual_use += weight * sample.cores;
+            *used.entry(suite).or_default() += sample.cores;
             let terms = &mut self.queue(suite).terms;
             terms.fork_memory = terms.fork_memory.max(sample.memory);
             self.note_spending(sample.fork, sample.cores * interval);
@@ -40,7 +38,9 @@ impl Scheduler {
         let spare = self.spare_cores().min(idle_share * self.budget.cores as f64);
         for suite in self.suites.keys().copied().collect::<Vec<_>>() {
             let would_gain = spare >= LEAST_SPARE_CORES && self.would_gain_from_more_forks(suite);
+            let unused = self.budget.cores as f64 - used.get(&suite).unwrap_or(&0.0);
             let queue = self.queue(suite);
+            queue.unused = if unused < LEAST_SPARE_CORES { 0.0 } else { queue.unused + unused * interval };
             queue.wasted = if would_gain { queue.wasted + spare * interval.min(1.0) } else { queue.wasted / 2.0 };
             // A fork is bought with the core time already lost for want of it, so a short lull buys none.
             let bought = (queue.wasted / (2.0 * queue.terms.fork_start)).min(spare.ceil()) as usize;

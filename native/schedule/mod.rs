@@ -160,8 +160,8 @@ struct Queue {
     really_done: f64,
     /// Core seconds that another fork could lately have used.
     wasted: f64,
-    /// The cores that its forks have used, over the last few seconds.
-    usual_use: f64,
+    /// Core seconds that its forks have left unused since they last filled the machine.
+    unused: f64,
 }
 
 #[derive(Debug)]
@@ -263,7 +263,7 @@ impl Scheduler {
                     estimated_done: 0.0,
                     really_done: 0.0,
                     wasted: 0.0,
-                    usual_use: 0.0,
+                    unused: 0.0,
                 };
                 self.suites.insert(suite, queue);
             }

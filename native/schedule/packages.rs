@@ -10,8 +10,8 @@ use super::{ForkId, Scheduler, SuiteId, Unit};
 const WARM_SHARE: f64 = 0.25;
 /// With this much warmth in one fork, others would rather wait than warm up too.
 const FIRM_SECONDS: f64 = 10.0;
-/// They wait only while the suite's forks leave less than this of a core unused.
-const TOLERATED_IDLE: f64 = 0.7;
+/// They wait until the core time lost is this share of that warmth, which is the most that they could repeat.
+const PATIENCE: f64 = 0.25;
 /// A unit moves to a cold fork at once if its package would end late by this share of the unit.
 const TOLERATED_DELAY: f64 = 1.0 / 3.0;
 
@@ -31,7 +31,7 @@ pub(super) enum Objection {
     None,
     /// Another fork is warm for it, so it comes after all else.
     Mild,
-    /// That fork keeps the machine nearly full by itself.
+    /// It has cost that fork so much that waiting for it is cheaper.
     Firm,
     /// That fork is free to take it now.
     Reserved,
@@ -68,9 +68,7 @@ impl Scheduler {
             Objection::Reserved
         } else if unit.load.is_some() && delay > TOLERATED_DELAY * unit.seconds {
             Objection::None
-        } else if package.most_warmth < FIRM_SECONDS
-            || self.budget.cores as f64 - self.suites[&suite].usual_use > TOLERATED_IDLE
-        {
+        } else if package.most_warmth < FIRM_SECONDS || self.suites[&suite].unused > PATIENCE * package.most_warmth {
             Objection::Mild
         } else {
             Objection::Firm

@@ -236,8 +236,8 @@ fn a_package_stays_in_its_warm_fork_unless_it_would_end_late() {
 
 #[test]
 fn an_idle_fork_leaves_a_package_only_to_one_that_fills_the_machine() {
-    assert_eq!(run_package(40.0, 15, 1.6, false).0, 1);
+    assert_eq!(run_package(40.0, 15, 1.5, false).0, 1);
 
     let (forks, seconds) = run_package(40.0, 15, 1.0, false);
-    assert!(forks == 2 && seconds < 62.0, "{forks} forks, {seconds} s");
+    assert!(forks == 2 && seconds < 65.0, "{forks} forks, {seconds} s");
 }

@@ -26,13 +26,17 @@ public final class Bench {
   private static final String SETTING =
       "stock|per-core|[1-9]\\d{0,3}|classes|methods|sweep|cold|history";
 
-  /** Thread modes can deadlock a suite, so a run ends at this multiple of the first one's time. */
-  private static final int PATIENCE = 5;
+  /** These are tried only to find the best stock setting, and thread modes can deadlock a suite. */
+  private static final String CHALLENGER = "\\d+|classes|methods";
+
+  /** A challenger is stopped at this multiple of the best stock time so far. */
+  private static final double PATIENCE = 1.1;
+
+  private static final double NO_LIMIT = Double.POSITIVE_INFINITY;
 
   private final Subject subject;
   private final Path scratch;
   private final Map<String, List<Run>> runs = new LinkedHashMap<>();
-  private double limitSeconds = Double.POSITIVE_INFINITY;
 
   private Bench(Subject subject, Path scratch) {
     this.subject = subject;
@@ -56,7 +60,7 @@ public final class Bench {
     System.out.println(args[0] + " " + args[1] + "; the copy and its logs are in " + scratch);
     Bench bench =
         new Bench(new Subject(Path.of(args[1]), args[0].equals("gradle"), scratch), scratch);
-    if (bench.execute(bench.subject.preparation(), "preparation").exit() != 0) {
+    if (bench.execute(bench.subject.preparation(), "preparation", NO_LIMIT).exit() != 0) {
       System.err.println("the project does not build; see preparation.log");
       System.exit(1);
     }
@@ -93,7 +97,7 @@ public final class Bench {
     if (setting.equals("cold") && Files.exists(history)) {
       history = scratch.resolve("cold" + round);
     } else if (setting.equals("history") && !Files.exists(history)) {
-      execute(subject.evenfork(history), "warm-up");
+      execute(subject.evenfork(history), "warm-up", NO_LIMIT);
     }
     List<String> command =
         switch (setting) {
@@ -103,12 +107,13 @@ public final class Bench {
           case "classes", "methods" -> subject.threads(setting.equals("methods"));
           default -> subject.forks(Integer.parseInt(setting));
         };
-    Run run = execute(command, setting + "-" + round);
-    limitSeconds = runs.isEmpty() ? 60 + PATIENCE * run.wall() : limitSeconds;
+    double limit = setting.matches(CHALLENGER) ? PATIENCE * Table.bestStockSeconds(runs) : NO_LIMIT;
+    Run run = execute(command, setting + "-" + round, limit);
     runs.computeIfAbsent(setting, key -> new ArrayList<>()).add(run);
   }
 
-  private Run execute(List<String> command, String name) throws IOException, InterruptedException {
+  private Run execute(List<String> command, String name, double limitSeconds)
+      throws IOException, InterruptedException {
     return Run.of(command, subject.folder, scratch.resolve(name + ".log"), limitSeconds);
   }
 }

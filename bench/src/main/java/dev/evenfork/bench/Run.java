@@ -7,13 +7,20 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * One timed build.
  *
  * @param outcomes how often each method had each outcome
  */
-record Run(double wall, double cpu, int exit, Map<String, Long> outcomes, double longestTest) {
+record Run(
+    double wall,
+    double cpu,
+    int exit,
+    boolean wasStopped,
+    Map<String, Long> outcomes,
+    double longestTest) {
   static Run of(List<String> command, Path project, Path log, double limitSeconds)
       throws IOException, InterruptedException {
     Reports.delete(project);
@@ -22,7 +29,8 @@ record Run(double wall, double cpu, int exit, Map<String, Long> outcomes, double
     double cpuBefore = machineCpuSeconds();
     long start = System.nanoTime();
     Process build = builder.start();
-    if (!build.waitFor((long) limitSeconds, TimeUnit.SECONDS)) {
+    boolean wasStopped = !build.waitFor((long) (limitSeconds * 1e3), TimeUnit.MILLISECONDS);
+    if (wasStopped) {
       build.descendants().forEach(ProcessHandle::destroy);
       build.destroy();
     }
@@ -30,9 +38,10 @@ record Run(double wall, double cpu, int exit, Map<String, Long> outcomes, double
     double wall = (System.nanoTime() - start) / 1e9;
     double cpu = machineCpuSeconds() - cpuBefore;
     Map<String, Long> outcomes =
-        Reports.read(project).stream()
+        (wasStopped ? Stream.<Reports.Case>empty() : Reports.read(project).stream())
             .collect(Collectors.groupingBy(Run::key, Collectors.counting()));
-    return new Run(wall, cpu, exit, outcomes, Reports.longestSeconds(project));
+    return new Run(
+        wall, cpu, exit, wasStopped, outcomes, wasStopped ? 0 : Reports.longestSeconds(project));
   }
 
   long tests() {

@@ -37,10 +37,21 @@ final class Table {
                 speedUp(baseline, own),
                 own.get(0).tests(),
                 flaw(own).orElse("green, same cases and outcomes")));
-    runs.entrySet().stream()
+    bestStock().ifPresent(best -> printAgainst(best.getKey(), best.getValue()));
+  }
+
+  static double bestStockSeconds(Map<String, List<Run>> runs) {
+    return (runs.isEmpty()
+            ? Optional.<Map.Entry<String, List<Run>>>empty()
+            : new Table(runs).bestStock())
+        .map(best -> median(best.getValue(), Run::wall))
+        .orElse(Double.POSITIVE_INFINITY);
+  }
+
+  private Optional<Map.Entry<String, List<Run>>> bestStock() {
+    return runs.entrySet().stream()
         .filter(entry -> !OURS.contains(entry.getKey()) && flaw(entry.getValue()).isEmpty())
-        .min(Comparator.comparingDouble(entry -> median(entry.getValue(), Run::wall)))
-        .ifPresent(best -> printAgainst(best.getKey(), best.getValue()));
+        .min(Comparator.comparingDouble(entry -> median(entry.getValue(), Run::wall)));
   }
 
   private void printAgainst(String bestStock, List<Run> best) {
@@ -68,6 +79,9 @@ final class Table {
   private Optional<String> flaw(List<Run> own) {
     Map<String, Long> expected = baseline.get(0).outcomes();
     for (Run run : own) {
+      if (run.wasStopped()) {
+        return Optional.of("STOPPED: it was slower than another stock setting");
+      }
       List<String> keys = new ArrayList<>(expected.keySet());
       keys.addAll(run.outcomes().keySet());
       keys.removeIf(key -> Objects.equals(expected.get(key), run.outcomes().get(key)));

@@ -17,6 +17,7 @@
 
   <modules>
     <module>jvm/fork</module>
+    <module>jvm/agent</module>
     <module>jvm/host</module>
     <module>maven-plugin</module>
     <module>gradle-plugin</module>

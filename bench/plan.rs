@@ -82,8 +82,13 @@ fn generate(folder: &Path, count: usize) {
 fn measure(folder: &Path, count: usize) {
     let suite = suite(folder, count);
     let start = Instant::now();
-    let prepared =
-        prepare(&suite, &mut Store::new(folder, "bench"), &Settings::default(), Gauge::new().unwrap().machine());
+    let prepared = prepare(
+        &suite,
+        &mut Store::new(folder, "bench"),
+        &mut Store::new(folder, "bench").beside(),
+        &Settings::default(),
+        Gauge::new().unwrap().machine(),
+    );
     let millis = start.elapsed().as_millis();
     assert!(prepared.plan.has_history);
     let status = fs::read_to_string("/proc/self/status").unwrap_or_default();

@@ -1,12 +1,13 @@
 //! The core of Evenfork. Every decision is made here; the Java side starts forks when told.
 //!
 //! ```text
-//! settings + machine + history + classes -> plan -> schedule <-> forks
-//!                                                      |
-//!                                          verdict -> history, reports
+//! settings + machine + history + classes + footprints -> plan -> schedule <-> forks
+//!                                                                   |
+//!                                                       verdict -> history, footprints, reports
 //! ```
 
 pub mod classes;
+pub mod footprint;
 pub mod history;
 mod jni;
 pub mod machine;

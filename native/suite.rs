@@ -42,6 +42,8 @@ pub struct Suite {
     pub filtered: bool,
     /// The class to diagnose, instead of running the suite.
     pub diagnose: Option<String>,
+    /// The class or test whose dependencies to show, instead of running the suite.
+    pub explain: Option<String>,
     /// The command that runs this suite.
     pub stock_command: String,
     pub tool: Tool,
@@ -90,6 +92,7 @@ impl Suite {
             failure_limit: positive("failure-limit"),
             filtered: message.flag("filtered"),
             diagnose: message.get("diagnose"),
+            explain: message.get("explain"),
             stock_command: message.text("stock-command"),
             tool: Tool::named(&message.text("tool")),
         }

@@ -31,6 +31,10 @@ impl Message {
         self.fields.iter().filter(move |(name, _)| name == key).map(|(_, value)| value.as_str())
     }
 
+    pub fn fields(&self) -> &[(String, String)] {
+        &self.fields
+    }
+
     /// The values of `key` that have the form `name=value`.
     pub fn pairs(&self, key: &str) -> Vec<(String, String)> {
         let pairs = self.all(key).filter_map(|pair| pair.split_once('='));

@@ -23,6 +23,13 @@
       <artifactId>evenfork-fork</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <!-- Only so that it is built first. -->
+    <dependency>
+      <groupId>dev.evenfork</groupId>
+      <artifactId>evenfork-agent</artifactId>
+      <version>${project.version}</version>
+      <scope>provided</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -46,6 +53,13 @@
         <targetPath>${embedded}</targetPath>
         <includes>
           <include>evenfork-fork.jar</include>
+        </includes>
+      </resource>
+      <resource>
+        <directory>../agent/target</directory>
+        <targetPath>${embedded}</targetPath>
+        <includes>
+          <include>evenfork-agent.jar</include>
         </includes>
       </resource>
     </resources>

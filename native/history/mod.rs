@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 pub use invocations::Invocations;
-pub use store::Store;
+pub use store::{Store, Stored};
 
 use crate::classes::TestClass;
 use crate::plan::Compiler;
@@ -21,7 +21,7 @@ use crate::verdict::{ClassReport, Outcome, TestReport};
 const SAMPLES_KEPT: usize = 5;
 const RUNS_KEPT: usize = 12;
 /// How long a class that is gone stays known, for branches that still have it.
-const ABSENCE_MILLIS: u64 = 30 * 24 * 3600 * 1000;
+pub const ABSENCE_MILLIS: u64 = 30 * 24 * 3600 * 1000;
 /// A learned rule lapses after this many full runs, in case its cause lay in code that is gone.
 const RULE_LIFETIME_RUNS: u32 = 50;
 
@@ -211,7 +211,20 @@ impl History {
         self.rules.iter().filter(|learned| learned.applies(&digests)).map(|learned| learned.rule.clone()).collect()
     }
 
-    /// Folds in a file that was written later than all that is held so far.
+    /// Keeps the latest runs, and the latest whole one, which filtered runs must not push out.
+    fn trim_runs(&mut self) {
+        let last_whole = self.runs.iter().rposition(|run| run.seconds.is_some());
+        let first_kept = self.runs.len().saturating_sub(RUNS_KEPT);
+        let runs = std::mem::take(&mut self.runs).into_iter().enumerate();
+        self.runs =
+            runs.filter(|(index, _)| *index >= first_kept || Some(*index) == last_whole).map(|(_, run)| run).collect();
+    }
+}
+
+impl Stored for History {
+    const KIND: &str = "history";
+    const VERSION: u32 = 1;
+
     fn merge(&mut self, newer: Self) {
         if self.classes.is_empty() {
             self.classes = newer.classes;
@@ -228,15 +241,6 @@ impl History {
         self.runs.sort_by_key(|run| run.at);
         self.runs.dedup();
         self.trim_runs();
-    }
-
-    /// Keeps the latest runs, and the latest whole one, which filtered runs must not push out.
-    fn trim_runs(&mut self) {
-        let last_whole = self.runs.iter().rposition(|run| run.seconds.is_some());
-        let first_kept = self.runs.len().saturating_sub(RUNS_KEPT);
-        let runs = std::mem::take(&mut self.runs).into_iter().enumerate();
-        self.runs =
-            runs.filter(|(index, _)| *index >= first_kept || Some(*index) == last_whole).map(|(_, run)| run).collect();
     }
 }
 

@@ -4,17 +4,28 @@
 
 use std::fs;
 use std::io::{self, BufWriter, ErrorKind, Write};
+use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use super::History;
 
-/// Files end in `.v<version>.json`.
-const VERSION: u32 = 1;
+pub trait Stored: Default + Serialize + DeserializeOwned {
+    const KIND: &str;
+    /// Files end in `.v<version>.json`.
+    const VERSION: u32;
 
-pub struct Store {
+    /// Folds in a file that was written later than all that is held so far.
+    fn merge(&mut self, newer: Self);
+}
+
+pub struct Store<T = History> {
     folder: PathBuf,
     /// Files that the next write makes redundant.
     superseded: Vec<PathBuf>,
+    content: PhantomData<T>,
 }
 
 impl Store {
@@ -26,23 +37,30 @@ impl Store {
     }
 
     pub fn at(folder: PathBuf) -> Self {
-        Self { folder, superseded: Vec::new() }
+        Self { folder, superseded: Vec::new(), content: PhantomData }
     }
 
+    /// For what else is kept of the same suite.
+    pub fn beside<T: Stored>(&self) -> Store<T> {
+        Store { folder: self.folder.join(format!("{}s", T::KIND)), superseded: Vec::new(), content: PhantomData }
+    }
+}
+
+impl<T: Stored> Store<T> {
     /// Reads all that can be read, and returns a notice for each file that cannot.
-    pub fn load(&mut self) -> (History, Vec<String>) {
-        let (mut history, mut notices) = (History::default(), Vec::new());
+    pub fn load(&mut self) -> (T, Vec<String>) {
+        let (mut history, mut notices) = (T::default(), Vec::new());
         let mut paths: Vec<_> =
             fs::read_dir(&self.folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
         paths.sort();
         for path in paths {
-            let mut skip = |why: &str| notices.push(format!("skipped the history file {}: {why}", path.display()));
+            let mut skip = |why: &str| notices.push(format!("skipped the {} file {}: {why}", T::KIND, path.display()));
             match version_of(&path).map(|version| (version, fs::read(&path))) {
                 None => {}
-                Some((VERSION, Ok(bytes))) => {
+                Some((version, Ok(bytes))) if version == T::VERSION => {
                     match serde_json::from_slice(&bytes) {
                         Ok(file) => history.merge(file),
-                        Err(_) => skip("it is damaged; this run replaces it"),
+                        Err(_) => skip("it is damaged; the next one that is saved replaces it"),
                     }
                     self.superseded.push(path);
                 }
@@ -56,7 +74,7 @@ impl Store {
     }
 
     /// On failure, returns a notice.
-    pub fn save(&mut self, history: &History, at: u64) -> Result<(), String> {
+    pub fn save(&mut self, history: &T, at: u64) -> Result<(), String> {
         self.publish(history, at).map_err(|error| {
             format!("cannot save history in {}: {error}; set `history` to a writable folder", self.folder.display())
         })?;
@@ -67,7 +85,7 @@ impl Store {
         Ok(())
     }
 
-    fn publish(&self, history: &History, at: u64) -> io::Result<()> {
+    fn publish(&self, history: &T, at: u64) -> io::Result<()> {
         fs::create_dir_all(&self.folder)?;
         // The usual permissions, not a temporary file's: CI caches are often saved by another user.
         let draft = tempfile::Builder::new().make_in(&self.folder, |path| fs::File::create_new(path))?;
@@ -76,7 +94,7 @@ impl Store {
         out.flush()?;
         drop(out);
         let unique = getrandom::u32().map_err(io::Error::other)?;
-        draft.persist(self.folder.join(format!("{at:013}-{unique:08x}.v{VERSION}.json")))?;
+        draft.persist(self.folder.join(format!("{at:013}-{unique:08x}.v{}.json", T::VERSION)))?;
         Ok(())
     }
 }

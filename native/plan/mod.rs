@@ -18,6 +18,7 @@ pub use limits::Limit;
 pub use slicing::Slicing;
 
 use crate::classes::{self, ClassId, TestClass};
+use crate::footprint::{Analysis, Benign, Footprints, Ties};
 use crate::history::{History, Store};
 use crate::machine::Machine;
 use crate::schedule::{Terms, Unit};
@@ -47,6 +48,10 @@ pub struct Assignment {
     /// A rule forbids slices.
     pub is_unsplit: bool,
     pub slicing: Slicing,
+    /// It starts only once these classes have ended.
+    pub after: Vec<ClassId>,
+    /// A JVM of its own gets the agent.
+    pub is_recorded: bool,
 }
 
 #[derive(Debug)]
@@ -63,6 +68,8 @@ pub struct Plan {
     pub compiler: Compiler,
     /// Those forks share a class-data archive, once the first of them have shown what to put in it.
     pub archives: bool,
+    /// The forks get the agent, but for those that confirm.
+    pub records: bool,
     pub reason: Reason,
     pub seconds: f64,
     /// The forks and seconds that `forks = "auto"` would give, where caution kept the stock count.
@@ -73,21 +80,42 @@ pub struct Plan {
 pub struct Prepared {
     pub classes: Vec<TestClass>,
     pub history: History,
+    pub footprints: Footprints,
     pub notices: Vec<String>,
     pub plan: Plan,
 }
 
-/// Reads the class files and the history side by side, and plans.
-pub fn prepare(suite: &Suite, store: &mut Store, settings: &Settings, machine: Machine) -> Prepared {
+/// Reads the class files, the history and the footprints side by side, and plans.
+pub fn prepare(
+    suite: &Suite,
+    store: &mut Store,
+    footprints: &mut Store<Footprints>,
+    settings: &Settings,
+    machine: Machine,
+) -> Prepared {
     // A pool of its own, because the global one would leave its threads behind in a daemon.
     let pool = rayon::ThreadPoolBuilder::new().num_threads(machine.cores.min(1 + suite.candidates.len() / 100));
-    let read = pool.build_scoped(rayon::ThreadBuilder::run, |pool| pool.join(|| classes::scan(suite), || store.load()));
-    let (classes, (history, notices)) = read.expect("threads can be started");
-    let plan = plan(suite, &classes, &history, settings, machine);
-    Prepared { classes, history, notices, plan }
+    let read = pool.build_scoped(rayon::ThreadBuilder::run, |pool| {
+        pool.join(|| classes::scan(suite), || (store.load(), footprints.load()))
+    });
+    let (classes, ((history, mut notices), (footprints, more_notices))) = read.expect("threads can be started");
+    notices.extend(more_notices);
+    let ties = match footprints.is_empty() {
+        true => Ties::default(),
+        false => Ties::of(suite, &Analysis::of(suite, &classes, &footprints, &Benign::with(&settings.benign))),
+    };
+    let plan = plan(suite, &classes, &history, &ties, settings, machine);
+    Prepared { classes, history, footprints, notices, plan }
 }
 
-pub fn plan(suite: &Suite, classes: &[TestClass], history: &History, settings: &Settings, machine: Machine) -> Plan {
+pub fn plan(
+    suite: &Suite,
+    classes: &[TestClass],
+    history: &History,
+    ties: &Ties,
+    settings: &Settings,
+    machine: Machine,
+) -> Plan {
     let estimates: Vec<Estimate> = classes.iter().map(|class| Estimate::of(class, history)).collect();
     let seconds: f64 = estimates.iter().map(|estimate| estimate.seconds).sum();
     let known_seconds: f64 = estimates.iter().filter(|estimate| estimate.known).map(|estimate| estimate.seconds).sum();
@@ -102,8 +130,11 @@ pub fn plan(suite: &Suite, classes: &[TestClass], history: &History, settings: &
 
     let rules = [settings.rules.clone(), history.rules_in_force(classes)].concat();
     let set_ups = units::set_ups(classes);
-    let mut assignments = units::group(suite, classes, &estimates, &rules, &set_ups);
-    if is_ordinary && slicing::suits(suite) {
+    let group = |ties: &Ties| units::group(suite, classes, &estimates, &rules, ties, &set_ups);
+    let mut assignments = group(ties);
+    // What several threads do at once cannot be told apart.
+    let records = settings.record && suite.diagnose.is_none() && !limits::runs_threads(suite);
+    if is_ordinary && !records && slicing::suits(suite) {
         let least_share = seconds / (4 * question.most_forks()) as f64;
         for assignment in assignments.iter_mut().filter(|assignment| !assignment.is_unsplit) {
             slicing::allow(assignment, &classes[assignment.unit.class], history, cost, least_share);
@@ -113,15 +144,25 @@ pub fn plan(suite: &Suite, classes: &[TestClass], history: &History, settings: &
         affinity::mark(&mut assignments, classes, &estimates);
     }
     let model = Model::new(suite, &assignments, &estimates, cost, cores);
-    let Count { forks, ceiling, reason, forgone } = question.answer(&assignments, &model);
+    let Count { forks, mut ceiling, reason, forgone } = question.answer(&assignments, &model);
 
     let user_splits_jvms = settings.rules.iter().any(|rule| rule.effect.fresh || rule.effect.together);
     let may_grow = ceiling > 1 && !has_history && !in_batches;
     let compiler = Compiler::choose(suite, classes, &estimates, history, cores);
     let tunes_one_fork =
         is_ordinary && compiler == Compiler::C1Alone && (boots || model.cpu_seconds() > LEAST_CPU_TO_TUNE);
-    let starts_as_stock = forks == 1 && may_grow && !tunes_one_fork && model.total_seconds() < SURELY_SHORT_SECONDS;
-    let assignments = (forks > 1 || may_grow || user_splits_jvms || tunes_one_fork).then(|| {
+    let starts_as_stock =
+        forks == 1 && may_grow && !tunes_one_fork && !records && model.total_seconds() < SURELY_SHORT_SECONDS;
+
+    if forks == 1 && !may_grow && !ties.is_empty() {
+        // One fork in stock order respects them all, and needs no further JVM for it.
+        let untied = group(&Ties { locks: ties.locks.clone(), ..Ties::default() });
+        if untied.iter().all(|found| !found.unit.alone && !found.unit.own_jvm) {
+            (assignments, ceiling) = (untied, 1);
+        }
+    }
+    let assignments = (forks > 1 || may_grow || user_splits_jvms || tunes_one_fork || records).then(|| {
+        assignments.iter_mut().for_each(|assignment| assignment.is_recorded = records);
         // A single fork gains nothing from another order, and stock's is the safest.
         if forks > 1 || may_grow && !starts_as_stock && !boots {
             model.order(&mut assignments, forks);
@@ -142,7 +183,8 @@ pub fn plan(suite: &Suite, classes: &[TestClass], history: &History, settings: &
         followers: suite.followers,
     };
     Plan {
-        archives: assignments.is_some() && flags::archive_pays(suite, classes.len()),
+        records,
+        archives: assignments.is_some() && !records && flags::archive_pays(suite, classes.len()),
         assignments,
         terms,
         seconds: model.seconds(forks),

@@ -48,6 +48,7 @@ impl Case {
             &self.suite,
             &self.classes,
             &self.history,
+            &Ties::default(),
             &settings,
             Machine { cores, total_memory: 1 << 37, usable_memory: 1 << 37 },
         )

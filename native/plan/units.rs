@@ -4,9 +4,13 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::{Assignment, Estimate};
 use crate::classes::{ClassId, Lock, TestClass};
+use crate::footprint::Ties;
 use crate::schedule::Unit;
 use crate::settings::Rule;
 use crate::suite::Suite;
+
+/// Groups that footprints ask for share a JVM until they take this long, since each JVM starts cold.
+const LEAST_GROUP_SECONDS: f64 = 8.0;
 
 pub fn set_ups(classes: &[TestClass]) -> Vec<ClassId> {
     let is_set_up = |&id: &ClassId| {
@@ -42,11 +46,17 @@ pub fn group(
     classes: &[TestClass],
     estimates: &[Estimate],
     rules: &[Rule],
+    ties: &Ties,
     set_ups: &[ClassId],
 ) -> Vec<Assignment> {
     let selections: Vec<Vec<ClassId>> =
         rules.iter().map(|rule| rule.select(classes.iter().map(|class| class.name.as_str()))).collect();
     let mut groups = Groups::new(classes.len());
+    ties.groups.iter().filter(|group| group.len() > 1).for_each(|group| groups.join(group));
+    let grouped: BTreeSet<ClassId> = ties.groups.iter().flatten().copied().collect();
+    if suite.classes_per_fork.is_none() {
+        groups.join_short(grouped.iter().copied().filter(|&id| !classes[id].facts.isolated), estimates);
+    }
     for (_, selected) in rules.iter().zip(&selections).filter(|(rule, _)| rule.effect.together) {
         groups.join(selected);
     }
@@ -75,6 +85,18 @@ pub fn group(
             unit.locks.extend(rule.effect.lock.clone().map(|name| Lock { name, read_only: false }));
         }
     }
+    let mut tie = |class: &ClassId, effect: &dyn Fn(&mut Assignment)| {
+        if let Some(&position) = position_of.get(class) {
+            effect(&mut assignments[position]);
+        }
+    };
+    grouped.iter().for_each(|class| tie(class, &|found| found.unit.own_jvm = true));
+    ties.unsplit.iter().for_each(|class| tie(class, &|found| found.is_unsplit = true));
+    ties.share_temp
+        .iter()
+        .for_each(|class| tie(class, &|found| (found.unit.own_jvm, found.stock_flags) = (true, true)));
+    ties.locks.iter().for_each(|(class, lock)| tie(class, &|found| found.unit.locks.push(lock.clone())));
+    ties.orders.iter().for_each(|(first, second)| tie(second, &|found| found.after.push(*first)));
     assignments
 }
 
@@ -127,15 +149,22 @@ pub fn batch(assignments: Vec<Assignment>, forks: usize, classes_per_fork: Optio
     }
     let merged = batches.into_iter().filter_map(|mut parts| {
         parts.sort_by_key(|part| part.unit.class);
-        parts.into_iter().reduce(|mut whole, part| {
+        // Groups interleave as in stock, unless a rule has ordered one.
+        let keeps_stock_order = parts.iter().all(|part| part.classes.is_sorted());
+        let mut merged = parts.into_iter().reduce(|mut whole, part| {
             let (first, second) = (whole.unit.seconds, part.unit.seconds);
             whole.unit.load =
                 whole.unit.load.zip(part.unit.load).map(|(a, b)| (a * first + b * second) / (first + second));
             whole.unit.seconds += second;
             whole.unit.locks.extend(part.unit.locks);
+            whole.after.extend(part.after);
             whole.classes.extend(part.classes);
             whole
-        })
+        })?;
+        if keeps_stock_order {
+            merged.classes.sort_unstable();
+        }
+        Some(merged)
     });
     let mut all: Vec<_> = merged.chain(apart).collect();
     all.iter_mut().for_each(|assignment| assignment.unit.own_jvm = true);
@@ -151,6 +180,24 @@ struct Groups {
 impl Groups {
     fn new(classes: usize) -> Self {
         Self { members: (0..classes).map(|id| vec![id]).collect(), group_of: (0..classes).collect() }
+    }
+
+    /// Joins the short ones among the groups of these classes. Any union of them in stock order is as good.
+    fn join_short(&mut self, classes: impl Iterator<Item = ClassId>, estimates: &[Estimate]) {
+        let homes: BTreeSet<usize> = classes.map(|id| self.group_of[id]).collect();
+        let (mut short, mut sum) = (Vec::new(), 0.0);
+        for home in homes {
+            let seconds: f64 = self.members[home].iter().map(|&id| estimates[id].seconds).sum();
+            if seconds < LEAST_GROUP_SECONDS {
+                short.push(home);
+                sum += seconds;
+            }
+            if sum >= LEAST_GROUP_SECONDS {
+                self.join(&std::mem::take(&mut short));
+                sum = 0.0;
+            }
+        }
+        self.join(&short);
     }
 
     /// Keeps the given order; where that joins groups that were formed before, stock order decides.

@@ -23,10 +23,8 @@ pub struct Progress {
 }
 
 impl Console<'_> {
-    /// Names come from users' tests, so control characters must not reach the terminal.
     pub(super) fn line(&self, text: &str) -> String {
-        let line = format!("evenfork {}: {text}", self.suite.name);
-        line.chars().flat_map(|c| if c.is_control() { c.escape_default().collect() } else { vec![c] }).collect()
+        printable(&format!("evenfork {}: {text}", self.suite.name))
     }
 
     pub fn notice(&self, text: &str) -> String {
@@ -203,6 +201,11 @@ impl Console<'_> {
     }
 }
 
+/// Names come from users' tests, so control characters must not reach the terminal.
+pub(super) fn printable(text: &str) -> String {
+    text.chars().flat_map(|c| if c.is_control() { c.escape_default().collect() } else { vec![c] }).collect()
+}
+
 fn happened(doubt: Doubt) -> &'static str {
     match doubt {
         Doubt::Failed => "failed",
@@ -213,7 +216,7 @@ fn happened(doubt: Doubt) -> &'static str {
     }
 }
 
-fn list<'a>(names: impl Iterator<Item = &'a str>) -> String {
+pub(super) fn list<'a>(names: impl Iterator<Item = &'a str>) -> String {
     let names: Vec<&str> = names.collect();
     match names.split_at_checked(NAMES_LISTED) {
         Some((shown, more)) if !more.is_empty() => format!("{} and {} more", shown.join(", "), more.len()),
@@ -221,7 +224,10 @@ fn list<'a>(names: impl Iterator<Item = &'a str>) -> String {
     }
 }
 
-fn count(number: usize, noun: &str) -> String {
+pub(super) fn count(number: usize, noun: &str) -> String {
+    if let Some(stem) = noun.strip_suffix('y').filter(|_| number != 1) {
+        return format!("{number} {stem}ies");
+    }
     let ending = match number {
         1 => "",
         _ if noun.ends_with('s') => "es",

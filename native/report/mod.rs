@@ -2,17 +2,21 @@
 
 mod console;
 mod diagnosis;
+mod explanation;
+mod findings;
 mod flaky_xml;
+mod page;
 
 pub use console::{Console, Progress};
 pub use flaky_xml::{Flake, mark_flakes};
+pub use page::Page;
 
 use crate::suite::Tool;
 
 pub fn help(tool: &str) -> String {
-    let (help, diagnose) = match Tool::named(tool) {
-        Tool::Maven => ("evenfork:help", "evenfork:diagnose -Dtest=X"),
-        Tool::Gradle => ("evenforkHelp", "evenforkDiagnose -Dtest=X"),
+    let (help, diagnose, explain) = match Tool::named(tool) {
+        Tool::Maven => ("evenfork:help", "evenfork:diagnose -Dtest=X", "evenfork:explain -Dtest=X"),
+        Tool::Gradle => ("evenforkHelp", "evenforkDiagnose -Dtest=X", "evenforkExplain -Dtest=X"),
     };
     format!(
         r#"evenfork runs the build's tests in balanced forks, with the stock build's verdict.
@@ -20,12 +24,15 @@ pub fn help(tool: &str) -> String {
 Goals
   {help:28}prints this text
   {diagnose:28}finds out why the class X fails
+  {explain:28}shows what X depends on, and what depends on it
 
 Keys, in evenfork.toml at the build's root or as -Devenfork.<key>=<value>
   skip = true                 runs the stock build
   forks = "auto"              or a number; either also spreads integration tests
   history = "<folder>"        where timings are kept; by default in the build tool's cache
   flaky = "report"            or "fail": whether a failure that was cleared fails the build
+  record = true               records what tests touch, to find their dependencies
+  benign = ["field a.B#c"]    state that ties no test to another
 
 Rules, in evenfork.toml
   [[rule]]

@@ -2,26 +2,24 @@
 
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, SystemTime};
 
-use super::Shared;
 use super::forks::ForkRecord;
+use super::recorder::{self, Recorder};
 use super::state::{Roster, SAMPLE_SECONDS, State};
+use super::{Shared, inquiries};
 use crate::classes::ClassId;
 use crate::history::{History, RunRecord, Store, median};
 use crate::plan::{self, Assignment, Compiler, Prepared};
 use crate::report::{Console, Flake, Progress};
 use crate::schedule::{SuiteId, UnitId};
-use crate::settings::{Rule, Settings};
+use crate::settings::Settings;
 use crate::suite::Suite;
 use crate::verdict::{Cancelled, Case, Fault, Happening, Judge, Notice, Runner, Verdict};
 use crate::wire::Message;
 
 const FIRST_PROGRESS_SECONDS: f64 = 15.0;
 const PROGRESS_SECONDS: f64 = 30.0;
-/// Busy threads for each core while `diagnose` tries a class under load.
-const LOAD_PER_CORE: usize = 4;
 
 pub fn conduct(shared: &Shared, id: SuiteId, suite: Suite, settings: &Settings) {
     let outcome = panic::catch_unwind(AssertUnwindSafe(|| run(shared, id, suite, settings)));
@@ -46,8 +44,9 @@ pub fn conduct(shared: &Shared, id: SuiteId, suite: Suite, settings: &Settings) 
 fn run(shared: &Shared, id: SuiteId, suite: Suite, settings: &Settings) -> Result<Message, Cancelled> {
     let began = shared.lock().now();
     let mut store = Store::new(settings.history.as_ref().unwrap_or(&shared.default_history), &suite.key);
-    let Prepared { classes, mut history, notices, mut plan } =
-        plan::prepare(&suite, &mut store, settings, shared.machine);
+    let mut footprint_store = store.beside();
+    let Prepared { classes, mut history, footprints, notices, mut plan } =
+        plan::prepare(&suite, &mut store, &mut footprint_store, settings, shared.machine);
     if suite.diagnose.is_some() {
         // Trying for a collision takes two forks, where two are allowed.
         plan.terms.forks = plan.terms.ceiling.min(2);
@@ -67,7 +66,20 @@ fn run(shared: &Shared, id: SuiteId, suite: Suite, settings: &Settings) -> Resul
     notices.iter().for_each(|notice| runner.say("warn", console.notice(notice)));
     let case = Case { suite, classes, plan: &plan, history: &history };
     if let Some(pattern) = &suite.diagnose {
-        return diagnose(case, &mut runner, pattern);
+        return inquiries::diagnose(case, &mut runner, pattern);
+    }
+    if let Some(pattern) = &suite.explain {
+        return Ok(inquiries::explain(&runner, &footprints, settings, pattern));
+    }
+    if plan.records {
+        let scratch = shared.lock().scratch.clone();
+        let recorder = Recorder::new(&scratch, id, suite, settings);
+        shared.lock().desk(id).recorder = Some(recorder);
+    } else if settings.record {
+        runner.say(
+            "warn",
+            console.notice("not recorded, since its tests run on several threads in one JVM; turn that off to record"),
+        );
     }
 
     runner.say("info", console.plan(&plan, shared.machine));
@@ -79,7 +91,11 @@ fn run(shared: &Shared, id: SuiteId, suite: Suite, settings: &Settings) -> Resul
         (std::mem::take(&mut desk.ended_forks), desk.most_forks)
     });
 
-    let is_whole = !suite.filtered && !verdict.repeated && verdict.faults.is_empty() && suite.failure_limit.is_none();
+    let is_whole = !suite.filtered
+        && !plan.records
+        && !verdict.repeated
+        && verdict.faults.is_empty()
+        && suite.failure_limit.is_none();
     let run = RunRecord {
         forks: most_forks,
         cores: shared.machine.cores,
@@ -94,6 +110,14 @@ fn run(shared: &Shared, id: SuiteId, suite: Suite, settings: &Settings) -> Resul
     remember(&mut history, &roster, &verdict, run);
     if let Err(notice) = store.save(&history, at) {
         runner.say("warn", console.notice(&notice));
+    }
+    let recorder = shared.lock().desk(id).recorder.take();
+    if let Some(recorder) = recorder {
+        let footprints = recorder.merged_into(footprints, at, console, &verdict);
+        if let Err(notice) = footprint_store.save(&footprints, at) {
+            runner.say("warn", console.notice(&notice));
+        }
+        recorder::report(&runner, &footprints, settings);
     }
     let flaky: Vec<ClassId> =
         verdict.cleared.iter().filter(|(_, suspect)| suspect.is_failure()).map(|(&class, _)| class).collect();
@@ -138,39 +162,10 @@ fn remember(history: &mut History, roster: &Roster, verdict: &Verdict, run: RunR
     verdict.learned.iter().for_each(|rule| history.learn(rule.clone(), classes));
 }
 
-fn diagnose(case: Case, runner: &mut LiveRunner, pattern: &str) -> Result<Message, Cancelled> {
-    let class_pattern = pattern.split('#').next().unwrap_or_default();
-    let rule = Rule { classes: vec![class_pattern.into()], ..Rule::default() };
-    let patients = rule.select(case.classes.iter().map(|class| class.name.as_str()));
-    let busy_threads = runner.shared.machine.cores * LOAD_PER_CORE;
-    for &class in &patients {
-        runner.say("info", runner.console.diagnosing(class));
-        let (diagnosis, failing) = Judge::new(case, runner).diagnose(class, |work| under_load(busy_threads, work))?;
-        runner.say("info", runner.console.diagnosis(&diagnosis, &failing));
-    }
-    Ok(Message::new("finish").with("diagnosed", patients.len()))
-}
-
-fn under_load(threads: usize, work: &mut dyn FnMut()) {
-    let done = AtomicBool::new(false);
-    std::thread::scope(|scope| {
-        for _ in 0..threads {
-            scope.spawn(|| {
-                while !done.load(Ordering::Relaxed) {
-                    std::hint::spin_loop();
-                }
-            });
-        }
-        let outcome = panic::catch_unwind(AssertUnwindSafe(work));
-        done.store(true, Ordering::Relaxed);
-        outcome.unwrap_or_else(|panic| panic::resume_unwind(panic));
-    });
-}
-
-struct LiveRunner<'a> {
-    shared: &'a Shared,
+pub(super) struct LiveRunner<'a> {
+    pub shared: &'a Shared,
     id: SuiteId,
-    console: Console<'a>,
+    pub console: Console<'a>,
     began: f64,
     next_progress: f64,
 }
@@ -180,7 +175,7 @@ impl LiveRunner<'_> {
         self.shared.update(|state| state.order(self.id, order));
     }
 
-    fn say(&self, level: &str, text: String) {
+    pub fn say(&self, level: &str, text: String) {
         self.order(Message::new(level).with("text", text));
     }
 

@@ -27,6 +27,7 @@ pub struct Fork {
     socket: Option<Arc<TcpStream>>,
     stock_flags: bool,
     has_stand_ins: bool,
+    has_agent: bool,
     own_jvm: bool,
     has_asked: bool,
     ran_unplanned: bool,
@@ -104,6 +105,8 @@ impl State {
         let assignment = unit.map(|unit| &desk.queued[&unit]);
         let stock_flags =
             assignment.map_or(desk.roster.starts_as_stock && desk.forks_started == 1, |found| found.stock_flags);
+        let recorder = desk.recorder.as_ref().filter(|_| assignment.is_none_or(|found| found.is_recorded));
+        let agent_arg = recorder.map(|recorder| recorder.jvm_arg.clone());
         let muted = assignment.and_then(|found| found.live_except.clone());
         let own_temp = !stock_flags && desk.roster.suite.property("java.io.tmpdir").is_none();
         let compiler_args = if stock_flags { &[] } else { desk.roster.compiler.jvm_args() };
@@ -119,6 +122,7 @@ impl State {
             .with("live", muted.is_some())
             .with_all("muted", muted.into_iter().flatten())
             .with("stand-ins", has_stand_ins)
+            .with_all("jvm-arg", &agent_arg)
             .with_all("jvm-arg", archive_args)
             .with_all("jvm-arg", compiler_args)
             .with_all("jvm-arg", temp_arg);
@@ -129,6 +133,7 @@ impl State {
             token: Some(token),
             stock_flags,
             has_stand_ins,
+            has_agent: agent_arg.is_some(),
             own_jvm: unit.is_some(),
             ordered_at,
             ..Fork::default()
@@ -191,6 +196,7 @@ impl State {
         let welcome = Message::new("welcome")
             .with("number", fork.number)
             .with("pulls", pulls)
+            .with("records", fork.has_agent)
             .with("describe", roster.archives)
             .with("retries", roster.suite.retries)
             .with("skipping", fork.attempts.front().map_or(queued_skipping, |attempt| attempt.assignment.skipping))
@@ -224,6 +230,14 @@ impl State {
             ("jvm", _) => {
                 let suite = fork.suite;
                 self.desk(suite).archive.learn(id, message);
+            }
+            ("footprint", _) => {
+                let suite = fork.suite;
+                let desk = self.desk(suite);
+                let class = message.get("class").and_then(|class: ClassId| desk.roster.classes.get(class));
+                if let Some((recorder, class)) = desk.recorder.as_mut().zip(class) {
+                    recorder.recording.note(class, message);
+                }
             }
             ("bye", _) => self.schedule(Event::ForkLeaving(id)),
             ("enter", Some(attempt)) => {
@@ -272,14 +286,15 @@ impl State {
     }
 
     fn report(&mut self, id: ForkId, attempt: Attempt, ending: Ending) {
-        let Fork { suite, stock_flags, .. } = *self.fork(id);
+        let Fork { suite, stock_flags, has_agent, .. } = *self.fork(id);
         let slice = self.end_slice(suite, &attempt);
         let (slices, has_diverged) = (slice.map(|slice| slice.count), slice.is_some_and(|slice| slice.has_diverged));
         let desk = self.desk(suite);
         if slice.is_none_or(|slice| slice.is_last) {
             desk.classes_done += attempt.assignment.classes.len();
         }
-        let report = attempt.into_report(id, ending, desk.roster.suite.retries, stock_flags && desk.forks_started == 1);
+        let is_sole_stock_fork = stock_flags && !has_agent && desk.forks_started == 1;
+        let report = attempt.into_report(id, ending, desk.roster.suite.retries, is_sole_stock_fork);
         self.announce(suite, Happening::Report(Box::new(Report { slices, has_diverged, ..report })));
     }
 

@@ -7,6 +7,8 @@ mod archive;
 mod attempt;
 mod conductor;
 mod forks;
+mod inquiries;
+mod recorder;
 mod server;
 mod slices;
 mod state;
@@ -19,6 +21,7 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use crate::machine::{Gauge, Machine};
+use crate::report::Page;
 use crate::schedule::{Budget, SuiteId};
 use crate::settings::{Forks, Settings, SettingsError};
 use crate::suite::Suite;
@@ -41,6 +44,7 @@ struct Shared {
     settings: Settings,
     machine: Machine,
     default_history: PathBuf,
+    page: Mutex<Page>,
 }
 
 /// Why a build or a suite is not taken on.
@@ -108,6 +112,7 @@ impl Build {
             settings,
             machine,
             default_history: request.text("history").into(),
+            page: Mutex::new(Page::new(request.text("output").into())),
         });
         Ok(Self { server: Server::start(listener, port, &shared), shared, conductors: Mutex::default() })
     }
@@ -117,6 +122,7 @@ impl Build {
         match request.verb.as_str() {
             "admit" => return self.admit(request).map_or_else(Message::from, |_| Message::new("admitted")),
             "run" => return self.start_suite(request).unwrap_or_else(Message::from),
+            "settings" => return Message::new("settings").with("record", self.shared.settings.record),
             "next" => return self.next_order(id("suite")),
             "delivered" => self.shared.update(|state| state.delivered(id("fork"), id("unit"))),
             "exited" => {

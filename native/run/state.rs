@@ -7,6 +7,7 @@ use std::time::Instant;
 
 use super::archive::Archive;
 use super::forks::{Fork, ForkRecord};
+use super::recorder::Recorder;
 use super::slices::OpenClass;
 use crate::classes::{ClassId, TestClass};
 use crate::machine::Gauge;
@@ -45,6 +46,7 @@ pub struct Desk {
     pub queued: HashMap<UnitId, Assignment>,
     pub open_classes: BTreeMap<ClassId, OpenClass>,
     pub archive: Archive,
+    pub recorder: Option<Recorder>,
     pub ended_forks: Vec<ForkRecord>,
     pub forks_started: usize,
     pub most_forks: usize,

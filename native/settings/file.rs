@@ -51,6 +51,11 @@ fn parse_into(settings: &mut Settings, text: &str) -> Result<(), Problem> {
                     settings.rules.push(parse_rule(entry)?);
                 }
             }
+            name @ "benign" => {
+                for pattern in one_or_many(value) {
+                    settings.set(name, &scalar(name, pattern)?).map_err(|problem| (pattern.span().start, problem))?;
+                }
+            }
             name if KEYS.contains(&name) => settings.set(name, &scalar(name, value)?).map_err(at_key)?,
             name => return Err(at_key(unknown_key(name, &[&KEYS[..], &["rule"]].concat()))),
         }

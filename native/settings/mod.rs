@@ -9,9 +9,11 @@ use std::path::{Path, PathBuf};
 
 pub use rule::{Effect, Rule};
 
+use crate::footprint::KINDS;
+
 pub const FILE_NAME: &str = "evenfork.toml";
 const PROPERTY_PREFIX: &str = "evenfork.";
-const KEYS: [&str; 4] = ["skip", "forks", "history", "flaky"];
+const KEYS: [&str; 6] = ["skip", "forks", "history", "flaky", "record", "benign"];
 const MOST_FORKS: usize = 1024;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -29,6 +31,9 @@ pub struct Settings {
     pub forks: Forks,
     pub history: Option<PathBuf>,
     pub fail_on_flaky: bool,
+    pub record: bool,
+    /// Patterns of state that ties no test to another.
+    pub benign: Vec<String>,
     pub rules: Vec<Rule>,
     root: PathBuf,
 }
@@ -67,6 +72,8 @@ impl Settings {
         match key {
             // Gradle passes a bare `-Devenfork.skip` as an empty value.
             "skip" => self.skip = value.is_empty() || parse_switch(key, value)?,
+            "record" => self.record = value.is_empty() || parse_switch(key, value)?,
+            "benign" => self.benign.push(parse_benign(value)?),
             "forks" => self.forks = parse_forks(value)?,
             "history" => self.history = Some(self.folder(value)?),
             "flaky" => self.fail_on_flaky = choose(key, value, &["report", "fail"])? == "fail",
@@ -95,6 +102,25 @@ fn parse_forks(value: &str) -> Result<Forks, String> {
             "`forks` is \"auto\" or a number from 1 to {MOST_FORKS}, not {value:?}{}",
             suggestion(value, &["auto"])
         )),
+    }
+}
+
+fn parse_benign(value: &str) -> Result<String, String> {
+    let (kind, name) = value.split_once(char::is_whitespace).unwrap_or((value, ""));
+    let (kind, name) = (kind.to_lowercase(), name.trim());
+    let example = "as in \"field com.acme.Ids#next\"";
+    if !KINDS.contains(&kind.as_str()) || name.is_empty() || name.contains(char::is_control) {
+        let (kinds, hint) = (KINDS.join(", "), if name.is_empty() { String::new() } else { suggestion(&kind, &KINDS) });
+        return Err(format!("`benign` takes a kind ({kinds}) and a name, {example}, not {value:?}{hint}"));
+    }
+    match kind.as_str() {
+        "field" if !name.contains(['#', '*']) => Err(format!("`benign` needs a # before a field's name, {example}")),
+        // Paths are recorded with forward slashes, and from the folder in which the tests run.
+        "file" | "folder" if name.starts_with(['/', '.', '~', '$', '*']) || name.contains(':') => {
+            Ok(format!("{kind} {}", name.replace('\\', "/")))
+        }
+        "file" | "folder" => Ok(format!("{kind} ./{}", name.replace('\\', "/"))),
+        _ => Ok(format!("{kind} {name}")),
     }
 }
 

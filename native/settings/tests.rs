@@ -22,10 +22,13 @@ fn a_file_saved_on_windows_reads_like_a_clean_one() {
 
 #[test]
 fn mistakes_name_their_line_and_a_remedy() {
-    let cases: [(&[u8], &str); 12] = [
+    let cases: [(&[u8], &str); 15] = [
+        (b"benign = [\n\"feild a.B#c\"]", "did you mean `field`?"),
+        (b"benign = [\n\"a.B#c\"]", ":2: `benign` takes a kind"),
+        (b"benign = \"field a.B.c\"", "needs a # before"),
         (
             b"\nFroks = 2",
-            ":2: unknown key `Froks` (the keys are skip, forks, history, flaky, rule); did you mean `forks`?",
+            ":2: unknown key `Froks` (the keys are skip, forks, history, flaky, record, benign, rule); did you mean `forks`?",
         ),
         (b"forks = \"atuo\"", ":1: `forks` is \"auto\" or a number from 1 to 1024, not \"atuo\"; did you mean `auto`?"),
         (b"forks = 0", "not \"0\""),

@@ -188,7 +188,10 @@ impl<'a, R: Runner> Judge<'a, R> {
         if !never_ran.is_empty() {
             self.verdict.faults.push(Fault::NeverRan(never_ran));
         }
-        self.learn()?;
+        // The agent may have been the cause, and the footprints say more than a probe could.
+        if !plan.records {
+            self.learn()?;
+        }
         Ok(self.verdict)
     }
 
@@ -198,7 +201,14 @@ impl<'a, R: Runner> Judge<'a, R> {
             for assignment in pending.iter_mut().filter(|_| skipping) {
                 assignment.skipping = true;
             }
-            self.runner.submit(std::mem::take(&mut pending));
+            let mut waiting = std::mem::take(&mut pending);
+            let mut ready = self.take_ready(&mut waiting);
+            if ready.is_empty() {
+                // Groups wait for each other, and stock order breaks the circle.
+                waiting.sort_by_key(|assignment| assignment.unit.class);
+                ready.push(waiting.remove(0));
+            }
+            self.runner.submit(ready);
             let mut paused = false;
             while let Some(happening) = self.runner.next()? {
                 match happening {
@@ -214,7 +224,12 @@ impl<'a, R: Runner> Judge<'a, R> {
                     paused = true;
                     pending.extend(self.runner.withdraw());
                 }
+                let ready = if paused { Vec::new() } else { self.take_ready(&mut waiting) };
+                if !ready.is_empty() {
+                    self.runner.submit(ready);
+                }
             }
+            pending.extend(waiting);
             if self.abandoned {
                 return self.replay_stock_order(self.unsettled());
             }
@@ -226,6 +241,15 @@ impl<'a, R: Runner> Judge<'a, R> {
             pending.retain(|assignment| !assignment.classes.is_empty());
         }
         Ok(())
+    }
+
+    /// Takes out the assignments that wait for no other.
+    fn take_ready(&self, waiting: &mut Vec<Assignment>) -> Vec<Assignment> {
+        // A suspect has not: it is confirmed with the files as they were.
+        let has_ended = |class: &ClassId| self.verdict.settled.contains_key(class);
+        let is_ready =
+            |found: &mut Assignment| found.after.iter().all(|class| has_ended(class) || found.classes.contains(class));
+        waiting.extract_if(.., is_ready).collect()
     }
 
     /// Settles the classes of a first attempt that leave no doubt, and returns what must run again.

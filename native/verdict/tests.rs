@@ -4,6 +4,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
+use crate::footprint::Ties;
 use crate::machine::Machine;
 use crate::plan::Slicing;
 use crate::settings::{Forks, Settings};
@@ -218,7 +219,7 @@ impl World {
         let mut settings = Settings::default();
         settings.forks = Forks::Exactly(3);
         let machine = Machine { cores: 3, total_memory: 1 << 36, usable_memory: 1 << 36 };
-        let plan = crate::plan::plan(&self.suite, &self.classes, &self.history, &settings, machine);
+        let plan = crate::plan::plan(&self.suite, &self.classes, &self.history, &Ties::default(), &settings, machine);
         let mut stage = Stage {
             natures: &self.natures,
             classes_per_fork: self.suite.classes_per_fork,

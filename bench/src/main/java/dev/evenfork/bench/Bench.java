@@ -22,9 +22,11 @@ public final class Bench {
         sweep      all of the above, with 2 and 4 forks for each core
         cold       Evenfork with no history
         history    Evenfork with the history of the earlier runs
+        record     Evenfork recording footprints, with no history
+        recorded   Evenfork with the history and the footprints of `record`
       The default is one round of: per-core cold history. All compare with the first setting.""";
   private static final String SETTING =
-      "stock|per-core|[1-9]\\d{0,3}|classes|methods|sweep|cold|history";
+      "stock|per-core|[1-9]\\d{0,3}|classes|methods|sweep|cold|history|record|recorded";
 
   /** These are tried only to find the best stock setting, and thread modes can deadlock a suite. */
   private static final String CHALLENGER = "\\d+|classes|methods";
@@ -99,8 +101,16 @@ public final class Bench {
     } else if (setting.equals("history") && !Files.exists(history)) {
       execute(subject.evenfork(history), "warm-up", NO_LIMIT);
     }
+    Path footprints = scratch.resolve("footprints");
+    if (setting.equals("record") && Files.exists(footprints)) {
+      footprints = scratch.resolve("record" + round);
+    } else if (setting.equals("recorded") && !Files.exists(footprints)) {
+      execute(subject.recording(footprints), "first-recording", NO_LIMIT);
+    }
     List<String> command =
         switch (setting) {
+          case "record" -> subject.recording(footprints);
+          case "recorded" -> subject.evenfork(footprints);
           case "cold", "history" -> subject.evenfork(history);
           case "stock" -> subject.stock();
           case "per-core" -> subject.forks(Subject.CORES);

@@ -81,6 +81,10 @@ final class Subject {
     return isGradle ? gradle(Plugin.INIT_SCRIPT, "test", setting) : maven(true, setting);
   }
 
+  List<String> recording(Path history) throws IOException {
+    return Stream.concat(evenfork(history).stream(), Stream.of("-Devenfork.record=true")).toList();
+  }
+
   private static String forTestTasks(String statements) {
     return "afterProject { it.tasks.withType(Test).configureEach { " + statements + " } }";
   }

@@ -12,7 +12,7 @@ import java.util.stream.IntStream;
 
 /** Prints the runs of each setting, compared round by round with those of the first. */
 final class Table {
-  private static final List<String> OURS = List.of("cold", "history");
+  private static final List<String> OURS = List.of("cold", "history", "record", "recorded");
 
   private final Map<String, List<Run>> runs;
   private final List<Run> baseline;

@@ -3,6 +3,7 @@ package dev.evenfork.gradle;
 import dev.evenfork.host.Session;
 import java.io.File;
 import java.util.function.BiConsumer;
+import java.util.function.BooleanSupplier;
 import org.gradle.api.Action;
 import org.gradle.api.GradleException;
 import org.gradle.api.Plugin;
@@ -11,6 +12,7 @@ import org.gradle.api.Task;
 import org.gradle.api.initialization.Settings;
 import org.gradle.api.invocation.Gradle;
 import org.gradle.api.provider.Provider;
+import org.gradle.api.specs.Spec;
 import org.gradle.api.tasks.testing.Test;
 
 /** The plugin {@code dev.evenfork}, for a project, a settings file or an init script. */
@@ -42,6 +44,7 @@ public final class EvenforkPlugin implements Plugin<Object> {
         .configureEach(
             test -> {
               test.usesService(build);
+              test.getOutputs().upToDateWhen(new NotRecording(build));
               test.doFirst("evenfork", new Step(build, GradleBuild.BEFORE + key));
               test.doLast("evenfork verdict", new Step(build, GradleBuild.AFTER));
             });
@@ -54,20 +57,36 @@ public final class EvenforkPlugin implements Plugin<Object> {
               task.setDescription("Lists Evenfork's tasks and keys.");
               task.doLast(new Help());
             });
+    registerInquiry(
+        project,
+        build,
+        "evenforkDiagnose",
+        GradleBuild.DIAGNOSE + key,
+        "Finds out why the class given by -Dtest fails.");
+    registerInquiry(
+        project,
+        build,
+        "evenforkExplain",
+        GradleBuild.EXPLAIN + key,
+        "Shows the dependencies of the class given by -Dtest.");
+  }
+
+  private static void registerInquiry(
+      Project project, Provider<GradleBuild> build, String name, String step, String description) {
     project
         .getTasks()
         .register(
-            "evenforkDiagnose",
+            name,
             task -> {
               task.setGroup("verification");
-              task.setDescription("Finds out why the class given by -Dtest fails.");
+              task.setDescription(description);
               task.notCompatibleWithConfigurationCache("it starts the forks of other tasks");
               task.usesService(build);
               project
                   .getTasks()
                   .withType(Test.class)
                   .forEach(test -> task.dependsOn(test.getInputs().getFiles()));
-              task.doLast(new Step(build, GradleBuild.DIAGNOSE + key));
+              task.doLast(new Step(build, step));
             });
   }
 
@@ -110,6 +129,20 @@ public final class EvenforkPlugin implements Plugin<Object> {
     @Override
     public void execute(Task task) {
       build.get().accept(step, task);
+    }
+  }
+
+  /** A recording must run the tests, although their results are known. */
+  private static final class NotRecording implements Spec<Task> {
+    private final Provider<? extends BooleanSupplier> build;
+
+    NotRecording(Provider<? extends BooleanSupplier> build) {
+      this.build = build;
+    }
+
+    @Override
+    public boolean isSatisfiedBy(Task task) {
+      return !build.get().getAsBoolean();
     }
   }
 

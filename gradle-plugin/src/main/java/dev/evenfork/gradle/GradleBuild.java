@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiConsumer;
+import java.util.function.BooleanSupplier;
 import org.gradle.api.GradleException;
 import org.gradle.api.Task;
 import org.gradle.api.provider.Property;
@@ -23,10 +24,14 @@ import org.jspecify.annotations.Nullable;
 
 /** One Gradle build: it takes over each test task just before it starts. */
 public abstract class GradleBuild
-    implements BuildService<GradleBuild.Parameters>, BiConsumer<String, Task>, AutoCloseable {
+    implements BuildService<GradleBuild.Parameters>,
+        BiConsumer<String, Task>,
+        BooleanSupplier,
+        AutoCloseable {
   static final String BEFORE = "before ";
   static final String AFTER = "after ";
   static final String DIAGNOSE = "diagnose ";
+  static final String EXPLAIN = "explain ";
 
   private final Map<Task, Rounds> unfinished = new ConcurrentHashMap<>();
   private @Nullable Session session;
@@ -48,21 +53,34 @@ public abstract class GradleBuild
     try {
       if (step.startsWith(BEFORE)) {
         takeOver((Test) task, key, null);
-      } else if (step.startsWith(DIAGNOSE)) {
-        diagnose(task, key);
-      } else {
+      } else if (step.startsWith(AFTER)) {
         conclude((Test) task);
+      } else {
+        inquire(task, key, step.substring(0, step.indexOf(' ')));
       }
     } catch (BadInput e) {
       throw new GradleException(e.getMessage());
     }
   }
 
-  private @Nullable GradleExecuter takeOver(Test task, String key, @Nullable String patient) {
+  /** Whether this build records. */
+  @Override
+  public boolean getAsBoolean() {
+    try {
+      return session().records();
+    } catch (StepAside | BadInput saidWhenATaskRuns) {
+      return false;
+    }
+  }
+
+  private @Nullable GradleExecuter takeOver(Test task, String key, @Nullable String inquiry) {
     try {
       TestTask description = new TestTask(task);
       description.requireOrdinary();
-      Message suite = description.describe(key).with("diagnose", patient);
+      Message suite = description.describe(key);
+      if (inquiry != null) {
+        suite.with(inquiry, System.getProperty("test", ""));
+      }
       Session shared = session();
       shared.admit(suite);
       GradleExecuter executer = new GradleExecuter(task, shared.forkJar());
@@ -124,18 +142,18 @@ public abstract class GradleBuild
    * Drives the test tasks' forks without running the tasks, whose reports and state stay as they
    * are.
    */
-  private void diagnose(Task diagnosis, String key) {
-    int diagnosed = 0;
-    for (Test task : diagnosis.getProject().getTasks().withType(Test.class)) {
-      GradleExecuter executer = takeOver(task, key, System.getProperty("test", ""));
+  private void inquire(Task inquiry, String key, String goal) {
+    int answered = 0;
+    for (Test task : inquiry.getProject().getTasks().withType(Test.class)) {
+      GradleExecuter executer = takeOver(task, key, goal);
       Rounds rounds = unfinished.remove(task);
       if (executer != null && rounds != null) {
         executer.executeUnreported();
-        diagnosed += rounds.rulings.stream().mapToInt(ruling -> ruling.diagnosed).sum();
+        answered += rounds.rulings.stream().mapToInt(ruling -> ruling.answered).sum();
       }
     }
-    if (diagnosed == 0 && diagnosis.getProject().getRootProject().getSubprojects().isEmpty()) {
-      throw new GradleException(Session.NOTHING_TO_DIAGNOSE);
+    if (answered == 0 && inquiry.getProject().getRootProject().getSubprojects().isEmpty()) {
+      throw new GradleException(Session.NO_SUCH_CLASS);
     }
   }
 
@@ -146,6 +164,7 @@ public abstract class GradleBuild
           new Session(
               given.getRoot().get(),
               given.getHistory().get(),
+              new File(given.getRoot().get(), "build/evenfork"),
               System.getProperties(),
               given.getMostForks().getOrNull());
     }

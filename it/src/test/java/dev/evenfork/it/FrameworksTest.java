@@ -145,7 +145,7 @@ class FrameworksTest {
         "public class SetUpTest { @BeforeSuite public void start() { Journal.state = \"up\"; Journal.write(\"suite\"); } }");
     String needsSuite = "j.check(Journal.state.equals(\"up\"), \"no set-up\"); j.sleep(10);";
     // Stock Surefire 3.6 never runs a class that holds set-up alone.
-    boolean runsSetUp = tool == Tool.GRADLE || !FixtureModule.SUREFIRE.startsWith("3.6");
+    boolean runsSetUp = tool == Tool.GRADLE || !FixtureModule.SUREFIRE.matches("3\\.[67].*");
     String body = runsSetUp ? needsSuite : "";
     project.test("ATest", body).test("BTest", body).test("CTest", body);
     project.source(

@@ -1,6 +1,7 @@
 package dev.evenfork.maven;
 
 import dev.evenfork.fork.Message;
+import dev.evenfork.fork.Reflect;
 import dev.evenfork.host.BadInput;
 import dev.evenfork.host.Ruling;
 import dev.evenfork.host.Session;
@@ -32,7 +33,7 @@ final class MavenBuild implements MojoExecutionListener, Closeable, IntSupplier 
   static final Logger LOG = LoggerFactory.getLogger("evenfork");
 
   private final MavenSession maven;
-  private final AtomicInteger diagnosed = new AtomicInteger();
+  private final AtomicInteger answered = new AtomicInteger();
   private final Map<MavenProject, Integer> followers = new HashMap<>();
   private @Nullable Session session;
 
@@ -68,7 +69,9 @@ final class MavenBuild implements MojoExecutionListener, Closeable, IntSupplier 
     Properties given = new Properties();
     given.putAll(maven.getSystemProperties());
     given.putAll(maven.getUserProperties());
-    return new Session(root(maven).getBasedir(), history, given, null);
+    MavenProject root = root(maven);
+    File output = new File(root.getBuild().getDirectory(), "evenfork");
+    return new Session(root.getBasedir(), history, output, given, null);
   }
 
   @Override
@@ -83,6 +86,10 @@ final class MavenBuild implements MojoExecutionListener, Closeable, IntSupplier 
       }
     } catch (StepAside reason) {
       LOG.info(reason.line(execution.name()));
+      if (InquiryMojo.goalOf(maven).isPresent()) {
+        // Nobody asked for the stock run.
+        Reflect.call(event.getMojo(), "setSkip", true);
+      }
     } catch (BadInput e) {
       throw new MojoExecutionException(e.getMessage());
     }
@@ -93,9 +100,9 @@ final class MavenBuild implements MojoExecutionListener, Closeable, IntSupplier 
     Message suite = execution.describe().with("followers", followers().get(execution.project()));
     Session shared = session();
     shared.admit(suite);
-    boolean diagnoses = !suite.all("diagnose").isEmpty();
+
     mojo.execute(
-        diagnoses,
+        InquiryMojo.goalOf(maven).isPresent(),
         forks -> {
           forks.useProviderFrom(shared.forkJar());
           SuiteRun run =
@@ -108,7 +115,7 @@ final class MavenBuild implements MojoExecutionListener, Closeable, IntSupplier 
           Ruling ruling = run.run();
           forks.closeReports();
           run.markFlakes(forks.reportsFolder());
-          diagnosed.addAndGet(ruling.diagnosed);
+          answered.addAndGet(ruling.answered);
           return ruling;
         });
   }
@@ -136,10 +143,10 @@ final class MavenBuild implements MojoExecutionListener, Closeable, IntSupplier 
     return session;
   }
 
-  /** How many classes have been diagnosed. */
+  /** How many classes have been diagnosed or explained. */
   @Override
   public int getAsInt() {
-    return diagnosed.get();
+    return answered.get();
   }
 
   @Override

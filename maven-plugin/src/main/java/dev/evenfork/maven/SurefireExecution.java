@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 /** Reads the user's configuration of one Surefire or Failsafe execution, and changes nothing. */
 final class SurefireExecution {
   private static final Pattern KNOWN_VERSIONS =
-      Pattern.compile("3\\.[0-6]\\.\\d+|3\\.0\\.0-M[7-9]");
+      Pattern.compile("3\\.[0-7]\\.\\d+|3\\.0\\.0-M[7-9]");
   private static final Pattern FORK_NUMBER = Pattern.compile("surefire\\.(fork|thread)Number");
   private static final String PROVIDER_SERVICE =
       "META-INF/services/org.apache.maven.surefire.api.provider.SurefireProvider";
@@ -82,7 +82,7 @@ final class SurefireExecution {
       throw new StepAside(
           "it needs "
               + execution.getArtifactId()
-              + " 3.0 to 3.6, and this is "
+              + " 3.0 to 3.7, and this is "
               + execution.getVersion());
     }
     try {
@@ -114,7 +114,7 @@ final class SurefireExecution {
   }
 
   Message describe() {
-    String patient = DiagnoseMojo.isAsked(maven) ? properties.getProperty("test", "") : null;
+
     boolean usesNumbers =
         FORK_NUMBER.matcher(execution.getConfiguration() + " " + properties.values()).find();
     String parallel = text("getParallel");
@@ -124,7 +124,6 @@ final class SurefireExecution {
             .with("name", name())
             .with("key", key())
             .with("stock-command", stockCommand())
-            .with("diagnose", patient)
             .with("order", text("getRunOrder"))
             .with("jvm-args", argLine())
             .with("stock-forks", stockForks())
@@ -142,6 +141,8 @@ final class SurefireExecution {
             .withPairs("setting", Session.settingsIn(properties))
             .withPairs("property", configurationParameters())
             .withPairs("property", maven.getUserProperties());
+    InquiryMojo.goalOf(maven)
+        .ifPresent(goal -> suite.with(goal, properties.getProperty("test", "")));
     for (String getter :
         Arrays.asList(
             "getSystemPropertyVariables", "getSystemProperties", "getEnvironmentVariables")) {

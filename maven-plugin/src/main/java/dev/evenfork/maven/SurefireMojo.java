@@ -54,17 +54,17 @@ final class SurefireMojo {
   }
 
   /** Afterwards Maven's own call to the mojo does nothing, unless this steps aside. */
-  void execute(boolean diagnoses, Takeover takeover) throws StepAside {
+  void execute(boolean isInquiry, Takeover takeover) throws StepAside {
     MojoLog log = new MojoLog(mojo);
     Map<Object, Object> context = pluginContext();
     Set<Object> keysBefore = new HashSet<>(context.keySet());
     try {
-      if (diagnoses) {
-        // The class to diagnose is no filter: its neighbours are the suspects.
+      if (isInquiry) {
+        // The class in question is no filter: its neighbours are the suspects.
         Reflect.call(mojo, "setTest", (Object) null);
       }
       if (!(Boolean) Reflect.ask(mojo, "hasExecutedBefore")) {
-        executeUpToFirstFork(log, context, diagnoses, takeover);
+        executeUpToFirstFork(log, context, isInquiry, takeover);
       }
       if (refusal != null) {
         context.keySet().retainAll(keysBefore);
@@ -74,7 +74,7 @@ final class SurefireMojo {
     } finally {
       log.pass();
     }
-    if (forks != null && ruling != null && !diagnoses) {
+    if (forks != null && ruling != null && !isInquiry) {
       handleSummary(forks.result(), ruling);
     }
     log.mute();
@@ -82,7 +82,7 @@ final class SurefireMojo {
   }
 
   private void executeUpToFirstFork(
-      MojoLog log, Map<Object, Object> context, boolean diagnoses, Takeover takeover) {
+      MojoLog log, Map<Object, Object> context, boolean isInquiry, Takeover takeover) {
     Map<String, @Nullable Object> users = new HashMap<>();
     for (String field :
         new String[] {"forkCount", "effectiveForkCount", "reuseForks", "forkNode"}) {
@@ -100,7 +100,7 @@ final class SurefireMojo {
             forks =
                 new SurefireForks(
                     Reflect.get(arguments[0], "this$0"), mojo, node, users.get("reuseForks"));
-            if (diagnoses) {
+            if (isInquiry) {
               log.forget();
             } else {
               log.pass();

@@ -40,6 +40,7 @@ public final class Link {
   private final OutputStream output;
   private final Consumer<String> markers;
   private final boolean retries;
+  private final @Nullable Tracker tracker;
   private @Nullable Unit unit;
   private int currentClass = Classes.NONE;
   private boolean hasFailure;
@@ -64,8 +65,9 @@ public final class Link {
     several = welcome.flag("several");
     retries = welcome.flag("retries");
     catalogue = new Classes(welcome);
-    witness = new Witness(this, clocks);
     System.setProperty("evenfork.forkNumber", welcome.text("number"));
+    tracker = welcome.flag("records") ? new Tracker() : null;
+    witness = new Witness(this, clocks, tracker);
     if (welcome.flag("describe")) {
       send(describeJvm(), false);
     }
@@ -125,6 +127,10 @@ public final class Link {
   /** Attributes what follows to a class, or to {@link Classes#NONE}. */
   public synchronized void enter(int testClass) {
     if (testClass != currentClass && unit != null) {
+      sendFootprint();
+      if (tracker != null) {
+        tracker.classStarted();
+      }
       currentClass = testClass;
       markers.accept(Marker.CLASS.text(testClass));
       // Sent at once, so that the core can name the class if the JVM dies in it.
@@ -176,11 +182,19 @@ public final class Link {
 
   private void endUnit() {
     if (unit != null) {
+      sendFootprint();
       markers.accept(Marker.DONE.text(unit.id));
       send(clocks.stamp(new Message("done")), false);
       unit = null;
       currentClass = Classes.NONE;
       hasFailure = false;
+    }
+  }
+
+  /** What happens between two classes counts for the second, whose extensions start then. */
+  private void sendFootprint() {
+    if (tracker != null && currentClass != Classes.NONE) {
+      send(withClass(tracker.classEnded()), false);
     }
   }
 

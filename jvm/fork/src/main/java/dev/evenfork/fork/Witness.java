@@ -10,6 +10,7 @@ public final class Witness {
 
   private final Link link;
   private final Clocks clocks;
+  private final @Nullable Tracker tracker;
   private final Map<Object, long[]> starts = new ConcurrentHashMap<>();
   private volatile boolean assuming;
   private volatile @Nullable String invocation;
@@ -21,7 +22,8 @@ public final class Witness {
     FAILED
   }
 
-  Witness(Link link, Clocks clocks) {
+  Witness(Link link, Clocks clocks, @Nullable Tracker tracker) {
+    this.tracker = tracker;
     this.link = link;
     this.clocks = clocks;
   }
@@ -36,7 +38,10 @@ public final class Witness {
     this.invocation = invocation;
   }
 
-  public void started(Object test) {
+  public void started(Object test, @Nullable Object className, @Nullable Object name) {
+    if (tracker != null) {
+      tracker.testStarted(className, name);
+    }
     starts.put(test, new long[] {clocks.wall(), clocks.cpu()});
   }
 
@@ -55,7 +60,9 @@ public final class Witness {
   private Message describe(Object test, @Nullable Object name, Outcome outcome) {
     long[] now = {clocks.wall(), clocks.cpu()};
     long[] start = starts.getOrDefault(test, now);
-    starts.remove(test);
+    if (starts.remove(test) != null && tracker != null) {
+      tracker.testEnded();
+    }
     return new Message("test")
         .with("name", shortened(name))
         .with("invocation", invocation)

@@ -20,8 +20,8 @@ public final class Ruling {
   /** How many failures were cleared. */
   public final int flakes;
 
-  /** How many classes were diagnosed. */
-  public final int diagnosed;
+  /** How many classes were diagnosed or explained. */
+  public final int answered;
 
   Ruling(Message finish, List<Throwable> errors, boolean timedOut) {
     this.errors = errors;
@@ -30,6 +30,6 @@ public final class Ruling {
     failures = finish.all("failure");
     cancelled = finish.flag("cancelled");
     flakes = finish.number("flakes");
-    diagnosed = finish.number("diagnosed");
+    answered = finish.number("answered");
   }
 }

@@ -12,8 +12,8 @@ import org.jspecify.annotations.Nullable;
 
 /** One build's use of the core. All of its suites share the session, and so share one budget. */
 public final class Session implements AutoCloseable {
-  public static final String NOTHING_TO_DIAGNOSE =
-      "evenfork: no test class has that name; name the class to diagnose with -Dtest=<class>";
+  public static final String NO_SUCH_CLASS =
+      "evenfork: no test class has that name in a suite that Evenfork runs; name one with -Dtest=<class>";
 
   private final Scratch scratch = new Scratch();
   private final Core core;
@@ -24,16 +24,19 @@ public final class Session implements AutoCloseable {
   /**
    * @param root the folder that may hold {@code evenfork.toml}
    * @param history where history goes by default
+   * @param output where the report goes
    * @param properties the build's properties, of which those that start with "evenfork." count
    * @param mostForks the user's limit on the workers of the whole build
    */
-  public Session(File root, File history, Map<?, ?> properties, @Nullable Integer mostForks)
+  public Session(
+      File root, File history, File output, Map<?, ?> properties, @Nullable Integer mostForks)
       throws StepAside {
     try {
       NativeLibrary.load(scratch);
       forkJar = scratch.extract("evenfork-fork.jar");
+      scratch.extract("evenfork-agent.jar");
       Message build = new Message("build").with("root", root).with("history", history);
-      build.with("scratch", scratch.folder).with("most-forks", mostForks);
+      build.with("scratch", scratch.folder).with("output", output).with("most-forks", mostForks);
       core = new Core(build.withPairs("setting", settingsIn(properties)));
     } catch (IOException e) {
       scratch.close();
@@ -69,6 +72,10 @@ public final class Session implements AutoCloseable {
   /** The jar that every fork needs on its class path. */
   public Path forkJar() {
     return forkJar;
+  }
+
+  public boolean records() {
+    return core.call(new Message("settings")).flag("record");
   }
 
   /** Checks, before the tool is touched, that the core would take on a suite. */

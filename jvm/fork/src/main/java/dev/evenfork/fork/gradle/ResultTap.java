@@ -29,13 +29,15 @@ final class ResultTap implements Reflect.Handler {
       Object id = name.equals("started") ? Reflect.ask(arguments[0], "getId") : arguments[0];
       if (name.equals("started")) {
         open.put(id, new Node(arguments[0]));
-        link.witness.started(id);
       }
       Node node = name.equals("completed") ? open.remove(id) : open.get(id);
       if (node != null && interleaves) {
         link.enterOwnerOf((String) Reflect.call(node.descriptor, "getClassName"));
       }
-      if (node != null && name.equals("failure")) {
+      if (node != null && name.equals("started") && node.isTest()) {
+        Object className = Reflect.call(node.descriptor, "getClassName");
+        link.witness.started(id, className, Reflect.call(node.descriptor, "getName"));
+      } else if (node != null && name.equals("failure")) {
         node.note(Reflect.ask(arguments[1], "getDetails"));
       } else if (node != null && name.equals("completed")) {
         report(id, node, String.valueOf(Reflect.call(arguments[1], "getResultType")));
@@ -45,7 +47,7 @@ final class ResultTap implements Reflect.Handler {
   }
 
   private void report(Object id, Node node, String result) {
-    boolean isTest = !(Boolean) Reflect.ask(node.descriptor, "isComposite");
+    boolean isTest = node.isTest();
     Object name = isTest ? Reflect.call(node.descriptor, "getName") : "";
     if (node.failure != null || (isTest && result.equals("FAILURE"))) {
       link.witness.failed(id, name, node.failure == null ? new Witness.Failure() : node.failure);
@@ -63,6 +65,10 @@ final class ResultTap implements Reflect.Handler {
 
     Node(Object descriptor) {
       this.descriptor = descriptor;
+    }
+
+    boolean isTest() {
+      return !(Boolean) Reflect.ask(descriptor, "isComposite");
     }
 
     void note(Object details) {

@@ -40,7 +40,7 @@ final class ReportTap implements Reflect.Handler {
     String test = entry.getSourceName() + "#" + entry.getName();
     switch (event) {
       case "testStarting":
-        link.witness.started(test);
+        link.witness.started(test, entry.getSourceName(), entry.getName());
         break;
       case "testSucceeded":
         link.witness.ended(test, entry.getName(), Outcome.PASSED);

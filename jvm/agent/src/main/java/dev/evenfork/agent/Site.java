@@ -1,0 +1,151 @@
+package dev.evenfork.agent;
+
+import java.lang.ref.WeakReference;
+import java.lang.reflect.Field;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.WeakHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** What a probe stands for. All probes for the same thing share a site. */
+final class Site {
+  private static final int MOST_SITES = 1 << 22;
+
+  /** By number: the site has nothing new to say for now. */
+  static final boolean[] SILENT = new boolean[MOST_SITES];
+
+  private static final List<Site> all = new ArrayList<>();
+  private static final Map<@Nullable ClassLoader, Map<String, Site>> byLoader = new WeakHashMap<>();
+
+  enum Kind {
+    CODE,
+    LITERAL,
+    INITIALISING,
+    INITIALISED,
+    READ,
+    WRITE
+  }
+
+  private final int number;
+  private final Kind kind;
+  private final String owner;
+  private final String fieldName;
+
+  /** Weak, like the field, since tests check that class loaders can be collected. */
+  private final WeakReference<@Nullable ClassLoader> loader;
+
+  private volatile @Nullable WeakReference<StaticField> field;
+
+  private Site(
+      int number, Kind kind, @Nullable ClassLoader loader, String owner, String fieldName) {
+    this.number = number;
+    this.kind = kind;
+    this.loader = new WeakReference<>(loader);
+    this.owner = owner;
+    this.fieldName = fieldName;
+  }
+
+  static int ofCode(String code) {
+    return of(Kind.CODE, null, code, "");
+  }
+
+  static synchronized int of(Kind kind, @Nullable ClassLoader loader, String owner, String name) {
+    Map<String, Site> sites = byLoader.get(loader);
+    if (sites == null) {
+      sites = new HashMap<>();
+      byLoader.put(loader, sites);
+    }
+    String key = kind + " " + owner + " " + name;
+    Site site = sites.get(key);
+    if (site == null) {
+      if (all.size() == MOST_SITES) {
+        throw new IllegalStateException("too many probes");
+      }
+      site = new Site(all.size(), kind, loader, owner.replace('/', '.'), name);
+      all.add(site);
+      sites.put(key, site);
+    }
+    return site.number;
+  }
+
+  static synchronized Site numbered(int number) {
+    return all.get(number);
+  }
+
+  void rearm() {
+    SILENT[number] = false;
+  }
+
+  void fire() throws ReflectiveOperationException {
+    SILENT[number] = true;
+    if (kind == Kind.CODE) {
+      Recorder.use(owner, this);
+    } else if (kind == Kind.INITIALISING) {
+      StaticField.noteInitialising(ownerClass());
+    } else if (kind == Kind.INITIALISED) {
+      StaticField.noteInitialised(ownerClass());
+    } else if (kind == Kind.LITERAL) {
+      useOwner();
+    } else {
+      useOwner();
+      StaticField state = field();
+      if (state != null && !state.isConstant()) {
+        Recorder.rearmAfterTest(this);
+        state.noteSite(this);
+        Recorder.touch(state, kind == Kind.READ ? Access.READ : Access.OVERWRITE);
+      }
+    }
+  }
+
+  void noteLazyValue() throws ReflectiveOperationException {
+    StaticField state = field();
+    if (state != null) {
+      state.noteLazyValue();
+    }
+  }
+
+  private void useOwner() throws ClassNotFoundException {
+    String location = Instrumenter.locationOf(ownerClass().getProtectionDomain());
+    if (location != null && location.endsWith("/")) {
+      Recorder.use(owner, this);
+    }
+  }
+
+  private Class<?> ownerClass() throws ClassNotFoundException {
+    return Class.forName(owner, false, loader.get());
+  }
+
+  private @Nullable StaticField field() throws ReflectiveOperationException {
+    WeakReference<StaticField> known = field;
+    if (known == null) {
+      Field declared = declaration(ownerClass());
+      if (declared == null) {
+        Recorder.noteGap("the fields of " + owner + " cannot be listed");
+      }
+      known = new WeakReference<>(declared == null ? null : StaticField.of(declared));
+      field = known;
+    }
+    return known.get();
+  }
+
+  /** Resolves the field as the JVM does, since code may name it through a subclass. */
+  private @Nullable Field declaration(@Nullable Class<?> type) {
+    if (type == null) {
+      return null;
+    }
+    for (Field declared : Shape.fieldsOf(type)) {
+      if (declared.getName().equals(fieldName)) {
+        return declared;
+      }
+    }
+    for (Class<?> parent : type.getInterfaces()) {
+      Field inherited = declaration(parent);
+      if (inherited != null) {
+        return inherited;
+      }
+    }
+    return declaration(type.getSuperclass());
+  }
+}

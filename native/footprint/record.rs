@@ -1,0 +1,133 @@
+//! Turns what the agent reports of each class into footprints. `Footprint.java` is the other end.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use super::{Benign, Effect, Footprints, Name, Step, Touch, Trace};
+use crate::classes::{self, TestClass};
+use crate::suite::Suite;
+use crate::wire::Message;
+
+/// A name with so many digits in a row was made up for one use, as temporary files' are.
+const RANDOM_DIGITS: usize = 9;
+const UUID_LENGTH: usize = 36;
+const SECRET_WORDS: [&str; 8] = ["secret", "token", "pass", "_pwd", "credential", "key", "auth", "private"];
+/// A shorter value would also match what is no secret.
+const SHORTEST_SECRET: usize = 8;
+/// A value this long that has a digit and is no path counts as secret under any name.
+const SHORTEST_TOKEN: usize = 20;
+
+pub struct Recording {
+    pub footprints: Footprints,
+    benign: Benign,
+    /// The values of properties and variables that look secret.
+    secrets: Vec<String>,
+}
+
+impl Recording {
+    pub fn new(suite: &Suite, benign: Benign) -> Self {
+        let inherited =
+            std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+        let on_command_line = suite.jvm_args.iter().filter_map(|arg| arg.strip_prefix("-D")?.split_once('='));
+        let given =
+            suite.properties.iter().cloned().chain(on_command_line.map(|(name, value)| (name.into(), value.into())));
+        let is_secret = |(name, value): &(String, String)| {
+            let is_token = value.len() >= SHORTEST_TOKEN
+                && value.contains(|c: char| c.is_ascii_digit())
+                && !Path::new(value).is_absolute();
+            is_token
+                || value.len() >= SHORTEST_SECRET && SECRET_WORDS.iter().any(|word| name.to_lowercase().contains(word))
+        };
+        let secrets = inherited.chain(given).filter(is_secret).map(|(_, value)| value).collect();
+        Self { footprints: Footprints::default(), benign, secrets }
+    }
+
+    /// A class that the framework enters several times has a report for each.
+    pub fn note(&mut self, class: &TestClass, report: &Message) {
+        let mut footprint = self.footprints.classes.remove(&class.name).unwrap_or_default();
+        footprint.digest = class.facts.digest;
+        footprint.code.extend(report.all("code").map(|name| self.footprints.intern(name)));
+        footprint.gaps.extend(report.all("gap").map(|reason| self.footprints.intern(reason)));
+        for names in [&mut footprint.code, &mut footprint.gaps] {
+            names.sort_unstable();
+            names.dedup();
+        }
+        let mut positions: HashMap<Name, usize> =
+            footprint.touches.iter().enumerate().map(|(position, touch)| (touch.resource, position)).collect();
+        for fields in report.fields().chunk_by(|_, (key, _)| key != "resource") {
+            let (key, name) = &fields[0];
+            if key != "resource" || self.benign.covers(name) || is_made_up(name) {
+                continue;
+            }
+            let resource = self.masked(name);
+            let position = *positions.entry(resource).or_insert_with(|| {
+                footprint.touches.push(Touch { resource, steps: Vec::new() });
+                footprint.touches.len() - 1
+            });
+            footprint.touches[position].steps.extend(self.steps(class, &fields[1..]));
+        }
+        self.footprints.classes.insert(class.name.clone(), footprint);
+    }
+
+    /// Dates the footprints, and says which classes may not have run whole.
+    pub fn finish(mut self, at: u64, classes: &[TestClass], is_partial: impl Fn(usize) -> bool) -> Footprints {
+        for (id, class) in classes.iter().enumerate() {
+            if let Some(footprint) = self.footprints.classes.get_mut(&class.name) {
+                (footprint.at, footprint.is_partial) = (at, is_partial(id));
+            }
+        }
+        self.footprints
+    }
+
+    fn steps(&mut self, class: &TestClass, fields: &[(String, String)]) -> Vec<Step> {
+        let mut steps: Vec<Step> = Vec::new();
+        // The digests of values go no further than this.
+        let mut before_class = None;
+        for (key, value) in fields {
+            let has_read_it = steps.first().is_some_and(|first| first.read.is_some());
+            match (key.as_str(), steps.last_mut()) {
+                ("step", _) => {
+                    let own_method = value.strip_prefix(&class.name).and_then(|rest| rest.strip_prefix('#'));
+                    let test = (!value.is_empty()).then(|| self.masked(own_method.unwrap_or(value)));
+                    steps.push(Step { test, ..Step::default() });
+                }
+                ("read", Some(step)) => step.read = Some(self.trace(value)),
+                ("write", Some(step)) => step.write = Some(self.trace(value)),
+                ("change", Some(step)) => {
+                    let [before, after, initial] = value.split(' ').collect::<Vec<_>>()[..] else { continue };
+                    let is_as_before_class = after == *before_class.get_or_insert(before);
+                    step.effect = match () {
+                        () if before == after => None,
+                        // A class that never read it cannot have put it back, and only happens to leave the same.
+                        () if is_as_before_class && (has_read_it || after == initial) => Some(Effect::Restored),
+                        () if after == initial => Some(Effect::Cleaned),
+                        () => Some(Effect::Changed),
+                    };
+                }
+                _ => {}
+            }
+        }
+        steps
+    }
+
+    fn trace(&mut self, frames: &str) -> Trace {
+        frames.lines().map(|frame| self.footprints.intern(frame)).collect()
+    }
+
+    /// A test may build a path or a key from a secret.
+    fn masked(&mut self, name: &str) -> Name {
+        let masked =
+            self.secrets.iter().filter(|secret| name.contains(*secret)).fold(name.to_string(), |name, secret| {
+                name.replace(secret, &format!("<secret {:04x}>", classes::digest(secret.as_bytes()) as u16))
+            });
+        self.footprints.intern(&masked)
+    }
+}
+
+fn is_made_up(resource: &str) -> bool {
+    let is_path = resource.starts_with("file ") || resource.starts_with("folder ");
+    let is_uuid = |run: &str| run.len() >= UUID_LENGTH && run.matches('-').count() >= 4;
+    is_path
+        && (resource.split(|c: char| !c.is_ascii_digit()).any(|digits| digits.len() >= RANDOM_DIGITS)
+            || resource.split(|c: char| !c.is_ascii_hexdigit() && c != '-').any(is_uuid))
+}

@@ -1,0 +1,98 @@
+//! What `explain` prints.
+
+use super::Console;
+use super::console::{count, list, printable};
+use super::findings::Finding;
+use crate::classes::ClassId;
+use crate::footprint::{Analysis, Footprint, Footprints, Party};
+
+const FINDINGS_LISTED: usize = 30;
+
+impl Console<'_> {
+    pub fn explanation(&self, analysis: &Analysis, class: ClassId, method: Option<&str>) -> String {
+        let (footprints, name) = (analysis.footprints, &self.classes[class].name);
+        let Some(footprint) = footprints.of_unchanged(&self.classes[class]) else {
+            let state = if footprints.is_stale(&self.classes[class]) {
+                "has changed since it was recorded"
+            } else {
+                "has not been recorded"
+            };
+            return self.line(&format!("{name} {state}; run {} -Devenfork.record=true", self.suite.stock_command));
+        };
+        let is_subject = |party: &Party| {
+            let test = party.step.test.and_then(|test| footprints.name(test).rsplit('#').next());
+            party.class == class && method.is_none_or(|method| test.is_none_or(|test| test == method))
+        };
+        let (mut needs, mut needed, mut within) = (Vec::new(), Vec::new(), Vec::new());
+        for dependency in &analysis.dependencies {
+            let own: Vec<Party> = dependency.others.iter().copied().filter(is_subject).collect();
+            match is_subject(&dependency.writer) {
+                true if method.is_none() && dependency.is_within_a_class() => within.push((dependency, own)),
+                true => needed.push((dependency, dependency.others.clone())),
+                false if !own.is_empty() => needs.push((dependency, own)),
+                false => {}
+            }
+        }
+        let subject = method.map_or(name.clone(), |method| format!("{name}#{method}"));
+        let mut lines = vec![format!("evenfork {}: {subject}", self.suite.name)];
+        lines.extend(extent(footprints, footprint).into_iter().map(|line| format!("  {line}")));
+        if needs.is_empty() && needed.is_empty() && within.is_empty() {
+            let none =
+                if footprint.gaps.is_empty() { "No dependency was found." } else { "Its dependencies are unknown." };
+            lines.push(format!("  {none}"));
+        }
+        for (title, found) in
+            [("It depends on:", needs), ("These depend on it:", needed), ("Between its own tests:", within)]
+        {
+            lines.extend((!found.is_empty()).then(|| format!("  {title}")));
+            for (dependency, others) in found.iter().take(FINDINGS_LISTED) {
+                lines.extend(paragraph(self.finding(footprints, dependency, others)));
+            }
+            lines.extend(
+                (found.len() > FINDINGS_LISTED)
+                    .then(|| format!("    and {} more, in report.html", found.len() - FINDINGS_LISTED)),
+            );
+        }
+        lines.iter().map(|line| printable(line)).collect::<Vec<_>>().join("\n")
+    }
+}
+
+/// How much the class touches, and what the recording could not follow.
+fn extent(footprints: &Footprints, footprint: &Footprint) -> Vec<String> {
+    let resources = footprint.touches.iter().map(|touch| touch.resource).chain(footprint.reads.iter().copied());
+    let names: Vec<&str> = resources.map(|name| footprints.name(name)).collect();
+    let of_kind = |kind: &'static str| names.iter().filter_map(move |name| name.strip_prefix(kind)?.strip_prefix(' '));
+    let jars = footprint.code.iter().filter(|&&code| footprints.name(code).ends_with(".jar")).count();
+    let mut counts = vec![count(footprint.code.len() - jars, "class"), count(jars, "jar")];
+    let kinds = [
+        ("field", "static field"),
+        ("property", "property"),
+        ("env", "environment variable"),
+        ("file", "file"),
+        ("resource", "resource"),
+        ("port", "port"),
+    ];
+    counts.extend(kinds.map(|(kind, noun)| count(of_kind(kind).count(), noun)));
+    counts.retain(|text| !text.starts_with("0 "));
+    let mut lines =
+        vec![format!("Its class touches {}.", if counts.is_empty() { "nothing".into() } else { counts.join(", ") })];
+    let mut say = |start: &str, items: Vec<&str>| {
+        lines.extend((!items.is_empty()).then(|| format!("{start} {}.", list(items.into_iter()))))
+    };
+    say("It starts", of_kind("process").collect());
+    say("It opens a connection", of_kind("connection").collect());
+    say("It may touch more:", footprint.gaps.iter().map(|&gap| footprints.name(gap)).collect());
+    lines.extend(
+        footprint.is_partial.then(|| "It was filtered or failed when it was recorded, so it may touch more.".into()),
+    );
+    lines
+}
+
+fn paragraph(finding: Finding) -> Vec<String> {
+    let mut lines = vec![format!("    {}", finding.sentence)];
+    for stack in finding.stacks {
+        lines.push(format!("      {}", stack.title));
+        lines.extend(stack.frames.iter().map(|frame| format!("        at {frame}")));
+    }
+    lines
+}

@@ -110,6 +110,23 @@ class MavenTest {
   }
 
   @Test
+  void aPackagingThatBindsNoSurefireVersionRuns() {
+    Project project = new Project(Tool.MAVEN, temp);
+    project
+        .test("ATest", "")
+        .extend(
+            "<plugin><groupId>org.apache.felix</groupId><artifactId>maven-bundle-plugin</artifactId>"
+                + "<version>4.1.0</version><extensions>true</extensions></plugin>",
+            "");
+    project
+        .writeBuildFiles()
+        .edit("pom.xml", "(?s)<plugin>\\s*<artifactId>maven-surefire-plugin.*?</plugin>", "");
+    project.edit("pom.xml", "<properties>", "<packaging>bundle</packaging><properties>");
+
+    project.runTests().green().reporting("ATest passed");
+  }
+
+  @Test
   void helpNoticesThatTheExtensionIsOff() {
     Project project = new Project(Tool.MAVEN, temp).writeBuildFiles();
     project.edit("pom.xml", "<extensions>true</extensions>", "");

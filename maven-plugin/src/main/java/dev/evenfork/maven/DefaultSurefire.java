@@ -94,9 +94,11 @@ final class DefaultSurefire {
     InputLocation origin = plugin.getLocation("version");
     boolean isUnnamed =
         origin != null
+            && origin.getSource() != null
             && String.valueOf(origin.getSource().getModelId())
                 .endsWith("default-lifecycle-bindings");
-    return isUnnamed && plugin.getVersion().startsWith("2.");
+    // A packaging that a plugin brings may bind no version, and then gets the newest.
+    return isUnnamed && String.valueOf(plugin.getVersion()).startsWith("2.");
   }
 
   private boolean isAvailable() {

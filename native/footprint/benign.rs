@@ -20,9 +20,10 @@ impl Benign {
         let patterns: Vec<String> =
             Self::built_in().map(str::to_lowercase).chain(added.iter().map(|line| line.to_lowercase())).collect();
         let mut globs = GlobSetBuilder::new();
-        for pattern in &patterns {
-            // A library that is added takes effect at once, before the next recording leaves its fields out.
-            let pattern = pattern.strip_prefix("code ").map_or(pattern.clone(), |class| format!("field {class}#*"));
+        // A library that the user adds takes effect at once. Ours must not: the project may live in such a package.
+        let added_code =
+            added.iter().filter_map(|line| Some(format!("field {}#*", line.strip_prefix("code ")?).to_lowercase()));
+        for pattern in patterns.iter().cloned().chain(added_code) {
             let parts: Vec<String> = pattern.split('*').map(globset::escape).collect();
             let glob = GlobBuilder::new(&parts.join("*").replace("**", "*")).backslash_escape(false).build();
             globs.add(glob.expect("all but `*` is escaped"));

@@ -1,6 +1,6 @@
 //! Turns what the agent reports of each class into footprints. `Footprint.java` is the other end.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use super::{Benign, Effect, Footprints, Name, Step, Touch, Trace};
@@ -54,6 +54,7 @@ impl Recording {
         }
         let mut positions: HashMap<Name, usize> =
             footprint.touches.iter().enumerate().map(|(position, touch)| (touch.resource, position)).collect();
+        let project: HashSet<&str> = report.all("code").collect();
         for fields in report.fields().chunk_by(|_, (key, _)| key != "resource") {
             let (key, name) = &fields[0];
             if key != "resource" || self.benign.covers(name) || is_made_up(name) {
@@ -64,7 +65,9 @@ impl Recording {
                 footprint.touches.push(Touch { resource, steps: Vec::new() });
                 footprint.touches.len() - 1
             });
-            footprint.touches[position].steps.extend(self.steps(class, &fields[1..]));
+            let mut steps = self.steps(class, &fields[1..]);
+            self.excuse_library(name, &mut steps, &project);
+            footprint.touches[position].steps.extend(steps);
         }
         self.footprints.classes.insert(class.name.clone(), footprint);
     }
@@ -108,6 +111,24 @@ impl Recording {
             }
         }
         steps
+    }
+
+    /// What a library does to its own fields, far from any of the project's code, is its way of starting up.
+    fn excuse_library(&self, resource: &str, steps: &mut [Step], project: &HashSet<&str>) {
+        let owner = resource.strip_prefix("field ").and_then(|field| field.split('#').next());
+        if owner.is_none_or(|owner| owner.starts_with("java.") || project.contains(owner)) {
+            return;
+        }
+        let is_projects = |&frame: &Name| {
+            let method = self.footprints.name(frame).split('(').next().unwrap_or_default();
+            method.rsplit_once('.').is_some_and(|(class, _)| project.contains(class))
+        };
+        for step in steps {
+            let trace = step.write.as_ref().or(step.read.as_ref());
+            if trace.is_some_and(|frames| !frames.is_empty() && !frames.iter().any(is_projects)) {
+                (step.write, step.effect) = (None, None);
+            }
+        }
     }
 
     fn trace(&mut self, frames: &str) -> Trace {

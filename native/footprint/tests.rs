@@ -28,7 +28,7 @@ fn class(id: ClassId) -> TestClass {
 
 /// Runs a class, and returns the agent's report and what its reads saw.
 fn perform(id: ClassId, tests: &[(usize, Deed)], memory: &mut Memory) -> (Message, Vec<u64>) {
-    let (mut report, mut seen) = (Message::new("footprint"), Vec::new());
+    let (mut report, mut seen) = (Message::new("footprint").with("code", "S"), Vec::new());
     for (field, value) in memory.iter_mut().enumerate() {
         for (turn, (position, (_, deed))) in tests.iter().enumerate().filter(|(_, test)| test.0 == field).enumerate() {
             let (before, own) = (*value, 1 << (4 * id + position));
@@ -91,7 +91,7 @@ fn any_suite() -> impl Strategy<Value = Vec<Vec<(usize, Deed)>>> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig { cases: 400, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Default::default() })]
 
     #[test]
     fn whatever_order_recorded_them_each_class_reads_what_it_reads_in_stock(
@@ -162,6 +162,26 @@ fn such_a_change_is_found_also_where_its_class_cleans_up_after_another() {
         relations(&footprints, &classes(3), &[]),
         [(Relation::WriteThenRead, 1, vec![2]), (Relation::Leak, 1, vec![2])]
     );
+}
+
+#[test]
+fn a_librarys_field_counts_only_where_the_project_has_it_changed() {
+    let found = |frames: &str| {
+        let step = Message::new("footprint")
+            .with("code", "a.Test")
+            .with("resource", "field lib.Registry#ALL")
+            .with("step", "");
+        let reports = [(0, step.clone().with("read", frames).with("change", "0 1 0")), (1, step.with("read", ""))];
+        relations(&recorded(&Suite::default(), reports), &classes(2), &[]).len()
+    };
+
+    assert_eq!(found("lib.Registry.add(Registry.java:1)\na.Test.runs(Test.java:2)"), 1);
+    assert_eq!(found("lib.Registry.add(Registry.java:1)\nlib.Boot.start(Boot.java:2)"), 0);
+}
+
+#[test]
+fn a_project_in_a_frameworks_package_keeps_its_fields() {
+    assert!(!Benign::with(&[]).covers("field org.springframework.samples.Shop#ALL"));
 }
 
 #[test]

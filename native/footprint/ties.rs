@@ -17,11 +17,14 @@ pub struct Ties {
     pub share_temp: BTreeSet<ClassId>,
     pub locks: Vec<(ClassId, Lock)>,
     pub unsplit: BTreeSet<ClassId>,
+    /// The resource that joins the most classes.
+    pub widest: String,
 }
 
 impl Ties {
     pub fn of(suite: &Suite, analysis: &Analysis) -> Self {
-        let mut ties = Self::default();
+        let widest = analysis.widest().map_or("", |(resource, _)| resource).into();
+        let mut ties = Self { widest, ..Self::default() };
         for shared in &analysis.shared {
             if shared.is_outside_jvm() {
                 ties.lock(suite, shared);

@@ -32,6 +32,9 @@ const SURELY_SHORT_SECONDS: f64 = 15.0;
 /// With less CPU time than this, a suite in one fork keeps the stock flags, so that its failures are final at once.
 const LEAST_CPU_TO_TUNE: f64 = 4.0;
 
+/// A group that takes this share of a run bounds it.
+const BOUNDING_SHARE: f64 = 0.7;
+
 /// A unit, with all that its fork needs to know.
 #[derive(Debug, Clone, Default)]
 pub struct Assignment {
@@ -75,6 +78,15 @@ pub struct Plan {
     /// The forks and seconds that `forks = "auto"` would give, where caution kept the stock count.
     pub forgone: Option<(usize, f64)>,
     pub has_history: bool,
+    pub bounding_group: Option<BoundingGroup>,
+}
+
+/// Classes that their footprints keep in one JVM, for so long that the run waits for them.
+#[derive(Debug)]
+pub struct BoundingGroup {
+    pub classes: usize,
+    pub seconds: f64,
+    pub resource: String,
 }
 
 pub struct Prepared {
@@ -173,6 +185,8 @@ pub fn plan(
             assignments
         }
     });
+    let bounding_group =
+        bounding_group(assignments.as_deref().unwrap_or_default(), ties, &estimates, model.seconds(forks));
     let terms = Terms {
         forks,
         ceiling,
@@ -195,7 +209,24 @@ pub fn plan(
         compiler,
         reason,
         has_history,
+        bounding_group,
     }
+}
+
+fn bounding_group(
+    assignments: &[Assignment],
+    ties: &Ties,
+    estimates: &[Estimate],
+    run_seconds: f64,
+) -> Option<BoundingGroup> {
+    let tied = ties.tied_classes();
+    let is_bounding = |found: &&Assignment| {
+        let longest_class = found.classes.iter().map(|&id| estimates[id].seconds).fold(0.0, f64::max);
+        found.classes.iter().all(|id| tied.contains(id))
+            && found.unit.seconds > (BOUNDING_SHARE * run_seconds).max(longest_class + SURELY_SHORT_SECONDS)
+    };
+    let group = assignments.iter().find(is_bounding)?;
+    Some(BoundingGroup { classes: group.classes.len(), seconds: group.unit.seconds, resource: ties.widest.clone() })
 }
 
 impl Assignment {

@@ -191,3 +191,16 @@ fn short_classes_get_c1_alone_until_a_run_shows_it_slower() {
     }
     assert_eq!(case.plan(2, Forks::Unset).compiler, Compiler::LateC2);
 }
+
+#[test]
+fn a_group_that_bounds_the_run_is_named() {
+    let case = Case::measured(&[10.0; 12], 0.1);
+    let machine = Machine { cores: 4, total_memory: 1 << 36, usable_memory: 1 << 36 };
+    let bounding = |tied: usize| {
+        let ties = Ties { groups: vec![(0..tied).collect()], ..Ties::default() };
+        let plan = plan(&case.suite, &case.classes, &case.history, &ties, &Settings::default(), machine);
+        plan.bounding_group.map(|group| group.classes)
+    };
+
+    assert_eq!([bounding(2), bounding(8)], [None, Some(8)]);
+}

@@ -3,7 +3,7 @@
 use crate::classes::{ClassId, TestClass};
 use crate::history::RunRecord;
 use crate::machine::Machine;
-use crate::plan::{Estimate, ForkCost, Limit, Plan, Reason};
+use crate::plan::{BoundingGroup, Estimate, ForkCost, Limit, Plan, Reason};
 use crate::suite::{Suite, Tool};
 use crate::verdict::{ClassReport, Doubt, Fault, Notice, Verdict};
 
@@ -57,6 +57,12 @@ impl Console<'_> {
             count(self.classes.len(), "class"),
             count(plan.terms.forks, "fork")
         ))
+    }
+
+    pub fn bounding_group(&self, group: &BoundingGroup) -> String {
+        self.line(&format!(
+"{} share state, so they take about {} in one JVM; {} joins the most, and `benign` in evenfork.toml frees what is harmless",
+count(group.classes, "class"), duration(group.seconds), group.resource))
     }
 
     fn limit(&self, limit: &Limit) -> String {

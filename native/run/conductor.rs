@@ -83,6 +83,7 @@ fn run(shared: &Shared, id: SuiteId, suite: Suite, settings: &Settings) -> Resul
     }
 
     runner.say("info", console.plan(&plan, shared.machine));
+    plan.bounding_group.iter().for_each(|group| runner.say("warn", console.bounding_group(group)));
     let verdict = Judge::new(case, &mut runner).run()?;
     let seconds = runner.seconds();
     let (forks, most_forks) = shared.update(|state| {

@@ -140,6 +140,10 @@ class FrameworksTest {
   void testng(Tool tool) {
     Project project = new Project(tool, temp);
     project.with(Framework.TESTNG);
+    if (FixtureModule.SUREFIRE.startsWith("3.7")) {
+      // In alphabetical order it finds no TestNG test, in stock either.
+      project.leaveUnordered();
+    }
     project.source(
         "SetUpTest",
         "public class SetUpTest { @BeforeSuite public void start() { Journal.state = \"up\"; Journal.write(\"suite\"); } }");

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What a probe stands for. All probes for the same thing share a site. */
 final class Site {
-  private static final int MOST_SITES = 1 << 22;
+  private static final int MOST_SITES = 1 << 20;
 
   /** By number: the site has nothing new to say for now. */
   static final boolean[] SILENT = new boolean[MOST_SITES];

@@ -94,6 +94,7 @@ class SlicingTest {
       throws IOException {
     Project project = unordered(tool);
     project.configure("", "systemProperty 'mode', System.getProperty('mode')");
+    // History offers a method for sharing only if its invocations took some time in the last run.
     project.source(
         "EachTest",
         """
@@ -105,7 +106,7 @@ class SlicingTest {
           }
           @org.junit.jupiter.params.ParameterizedTest @org.junit.jupiter.params.provider.MethodSource("numbers")
           void each(int i) throws Exception {
-            try (Journal j = new Journal("n" + i)) { if (MODE.matches("meet|differ")) { %s } else j.sleep(20); }
+            try (Journal j = new Journal("n" + i)) { if (MODE.matches("meet|differ")) { %s } j.sleep(20); }
           }
         }
         """

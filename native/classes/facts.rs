@@ -33,6 +33,8 @@ pub struct Facts {
     pub boots: bool,
     /// Equal for classes that can share an application context or a container; 0 if it has neither.
     pub fixture: u64,
+    /// It goes through all of the JDK's locales, whose data each JVM then loads and caches.
+    pub walks_locales: bool,
     pub isolated: bool,
     pub locks: BTreeSet<Lock>,
     pub services: BTreeSet<Service>,
@@ -64,6 +66,7 @@ impl Facts {
         self.assumes |= other.assumes;
         self.boots |= other.boots;
         self.fixture = self.fixture.wrapping_add(other.fixture);
+        self.walks_locales |= other.walks_locales;
         self.isolated |= other.isolated;
         self.locks.extend(other.locks.iter().cloned());
         self.services.extend(&other.services);
@@ -122,6 +125,7 @@ impl ClassFile {
         match constant {
             ConstantPoolItem::MethodRef(method) => {
                 self.facts.sleeps |= matches!(method.name_and_type.name.as_ref(), "sleep" | "await" | "delay");
+                self.facts.walks_locales |= super::fixture::lists_locales(&method.name_and_type.name);
                 self.facts.assumes |=
                     ["/Assumptions", "/Assume", "/SkipException"].iter().any(|name| method.class_name.ends_with(name));
             }
@@ -139,7 +143,10 @@ impl ClassFile {
             for value in flatten(&element.value) {
                 match value {
                     Value::AnnotationValue(repeated) => self.note_annotation(class, repeated),
-                    Value::StringConstant(text) => self.facts.services.extend(services::named_in(text)),
+                    Value::StringConstant(text) => {
+                        self.facts.services.extend(services::named_in(text));
+                        self.facts.walks_locales |= super::fixture::lists_locales(text);
+                    }
                     _ => {}
                 }
             }

@@ -1,4 +1,4 @@
-//! Tells from a class file which application context or container its tests use.
+//! Tells from a class file which application context, container or cache of the JDK its tests use.
 //!
 //! A wrong guess costs time and nothing else: it only steers which fork gets a class.
 
@@ -16,6 +16,11 @@ const BEAN_OVERRIDES: [&str; 4] = ["/MockBean", "/SpyBean", "/MockitoBean", "/Mo
 pub fn starts_a_context(annotation: &str) -> bool {
     annotation.starts_with("org/springframework/boot/") && annotation.contains("/test/")
         || is_one_of(annotation, &CONTEXT_STARTERS)
+}
+
+/// Whether this name of a method, in code or in a `@MethodSource`, is `getAvailableLocales` or a wrapper of it.
+pub fn lists_locales(method: &str) -> bool {
+    method.contains("vailableLocale")
 }
 
 /// A sum, so that the keys of a class and its ancestors add up in any order.

@@ -38,7 +38,8 @@ fn main() {
     for cores in [2, 4, 8, 16, 32, 64] {
         let memory = cores as u64 * MEMORY_PER_CORE;
         let machine = Machine { cores, total_memory: memory, usable_memory: memory };
-        let plan = plan(&suite, &classes, &history, &Default::default(), &Settings::default(), machine);
+        let plan =
+            plan(&suite, &classes, &history, &Default::default(), Default::default(), &Settings::default(), machine);
         let whole = |id| Assignment::as_stock(vec![id], &classes, &plan.estimates).unit;
         let in_stock_order: Vec<Unit> = (0..classes.len()).map(|id| Unit { own_jvm: false, ..whole(id) }).collect();
         let planned = plan.assignments.as_ref().map_or(in_stock_order.clone(), |found| sliced(found));

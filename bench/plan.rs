@@ -2,6 +2,8 @@
 //!
 //! `cargo bench --bench plan -- [CLASSES]`; each class has ten methods with five samples each.
 
+mod common;
+
 use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
@@ -9,7 +11,7 @@ use std::{env, fs};
 
 use evenfork::history::{History, Store};
 use evenfork::machine::Gauge;
-use evenfork::plan::prepare;
+use evenfork::plan::{Stores, prepare};
 use evenfork::settings::Settings;
 use evenfork::suite::Suite;
 use evenfork::verdict::{ClassReport, Outcome, TestReport};
@@ -42,20 +44,13 @@ fn suite(folder: &Path, count: usize) -> Suite {
 fn generate(folder: &Path, count: usize) {
     let method =
         |id| format!("@Test void checksThatCase{id}Holds() {{ assert String.valueOf({id}).equals(\"{id}\"); }}");
-    let source = folder.join(format!("{TEMPLATE}.java"));
-    fs::write(
-        &source,
-        format!("@interface Test {{}} class {TEMPLATE} {{ {} }}", (0..METHODS).map(method).collect::<String>()),
-    )
-    .unwrap();
-    assert!(Command::new("javac").arg(&source).status().unwrap().success());
-    let template = fs::read(source.with_extension("class")).unwrap();
+    let source =
+        format!("@interface Test {{}} class {TEMPLATE} {{ {} }}", (0..METHODS).map(method).collect::<String>());
+    let template = common::compile(folder, TEMPLATE, &source);
     let suite = suite(folder, count);
     for name in &suite.candidates {
         let mut bytes = template.clone();
-        for at in (0..template.len()).filter(|&at| template[at..].starts_with(TEMPLATE.as_bytes())) {
-            bytes[at..at + name.len()].copy_from_slice(name.as_bytes());
-        }
+        common::rename(&mut bytes, TEMPLATE, name);
         fs::write(folder.join(format!("{name}.class")), bytes).unwrap();
     }
     let mut history = History::default();
@@ -82,16 +77,10 @@ fn generate(folder: &Path, count: usize) {
 fn measure(folder: &Path, count: usize) {
     let suite = suite(folder, count);
     let start = Instant::now();
-    let prepared = prepare(
-        &suite,
-        &mut Store::new(folder, "bench"),
-        &mut Store::new(folder, "bench").beside(),
-        &Settings::default(),
-        Gauge::new().unwrap().machine(),
-    );
+    let prepared =
+        prepare(&suite, &mut Stores::new(folder, "bench"), &Settings::default(), Gauge::new().unwrap().machine());
     let millis = start.elapsed().as_millis();
     assert!(prepared.plan.has_history);
-    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap_or("unknown").trim();
+    let peak = common::peak_memory();
     println!("{count} classes, {} methods: {millis} ms, peak memory {peak}", count * METHODS);
 }

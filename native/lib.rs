@@ -1,9 +1,9 @@
 //! The core of Evenfork. Every decision is made here; the Java side starts forks when told.
 //!
 //! ```text
-//! settings + machine + history + classes + footprints -> plan -> schedule <-> forks
-//!                                                                   |
-//!                                                       verdict -> history, footprints, reports
+//! settings + machine + history + classes + footprints -> select -> plan -> schedule <-> forks
+//!                                                                             |
+//!                                                         verdict -> history, footprints, passes, reports
 //! ```
 
 pub mod classes;
@@ -15,6 +15,7 @@ pub mod plan;
 mod report;
 mod run;
 pub mod schedule;
+pub mod select;
 pub mod settings;
 pub mod suite;
 pub mod verdict;

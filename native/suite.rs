@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use indexmap::IndexSet;
+
 use crate::wire::Message;
 
 #[derive(Debug, Clone, Default)]
@@ -18,6 +20,22 @@ pub struct Suite {
     pub jvm_args: Vec<String>,
     /// System properties, configuration parameters and environment variables that the build sets.
     pub properties: Vec<(String, String)>,
+
+    /// The rest of this group tells selection whether the suite is set up as before.
+    pub system_properties: Vec<(String, String)>,
+    /// The whole environment of its JVMs.
+    pub variables: Vec<(String, String)>,
+    /// Entries that the tool adds to `class_path`, or puts in the place of some.
+    pub more_class_path: Vec<PathBuf>,
+    pub java: PathBuf,
+    /// The folder in which its tests run.
+    pub folder: PathBuf,
+    /// The machine's locale and time zone.
+    pub locale: Vec<String>,
+    /// The tool's version and its other settings, in any form.
+    pub configuration: Vec<String>,
+    pub configuration_files: Vec<PathBuf>,
+
     pub stock_forks: usize,
     /// The user wrote the stock fork count, which makes it a ceiling.
     pub stock_forks_written: bool,
@@ -79,6 +97,14 @@ impl Suite {
             test_folders: message.all("test-folder").map(PathBuf::from).collect(),
             jvm_args: message.all("jvm-args").flat_map(str::split_whitespace).map(unquote).collect(),
             properties: message.pairs("property"),
+            system_properties: message.pairs("system-property"),
+            variables: message.pairs("variable"),
+            more_class_path: message.all("more-class-path").map(PathBuf::from).collect(),
+            java: message.text("java").into(),
+            folder: message.text("folder").into(),
+            locale: message.all("locale").map(String::from).collect(),
+            configuration: message.all("configuration").map(String::from).collect(),
+            configuration_files: message.all("configuration-file").map(PathBuf::from).collect(),
             stock_forks: positive("stock-forks").unwrap_or(1),
             stock_forks_written: message.flag("stock-forks-written"),
             highest_fork_number: message.get("highest-fork-number"),
@@ -96,6 +122,11 @@ impl Suite {
             stock_command: message.text("stock-command"),
             tool: Tool::named(&message.text("tool")),
         }
+    }
+
+    pub fn whole_class_path(&self) -> Vec<PathBuf> {
+        let entries: IndexSet<&PathBuf> = self.class_path.iter().chain(&self.more_class_path).collect();
+        entries.into_iter().cloned().collect()
     }
 
     pub fn jvm_per_class(&self) -> bool {

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::{Benign, Effect, Footprints, Name, Step, Touch};
 use crate::classes::{ClassId, TestClass};
+use crate::settings::Settings;
 use crate::suite::Suite;
 
 /// The system hands out ports from here on, so a test that binds one has as a rule just been given it.
-const FIRST_DYNAMIC_PORT: u16 = 32768;
+pub const FIRST_DYNAMIC_PORT: u16 = 32768;
 /// Of a class's tests that leave a resource changed, so many are paired with other classes.
 const MOST_LEAKS: usize = 8;
 static UNTRACED_READ: Step = Step { test: None, read: Some(Vec::new()), write: None, effect: None };
@@ -118,6 +119,13 @@ impl Shared<'_> {
 }
 
 impl<'a> Analysis<'a> {
+    pub fn with(settings: &Settings, suite: &Suite, classes: &[TestClass], footprints: &'a Footprints) -> Self {
+        match footprints.is_empty() {
+            true => Self { footprints, dependencies: Vec::new(), shared: Vec::new() },
+            false => Self::of(suite, classes, footprints, &Benign::with(&settings.benign)),
+        }
+    }
+
     pub fn of(suite: &Suite, classes: &[TestClass], footprints: &'a Footprints, benign: &Benign) -> Self {
         let mut shared = shared_resources(classes, footprints, benign);
         if let Some(size) = suite.classes_per_fork {

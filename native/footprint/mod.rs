@@ -2,7 +2,9 @@
 
 mod benign;
 mod dependencies;
+mod needs;
 mod record;
+mod secrets;
 #[cfg(test)]
 mod tests;
 mod ties;
@@ -13,8 +15,10 @@ use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
 pub use benign::{Benign, KINDS};
-pub use dependencies::{Analysis, Dependency, Party, Relation};
-pub use record::Recording;
+pub use dependencies::{Analysis, Dependency, FIRST_DYNAMIC_PORT, Party, Relation};
+pub use needs::{Need, Needs, closure};
+pub use record::{Recording, is_made_up};
+pub use secrets::Secrets;
 pub use ties::Ties;
 
 use crate::classes::TestClass;
@@ -26,7 +30,7 @@ pub type Name = u32;
 pub type Trace = Vec<Name>;
 
 /// Those of one suite. They hold names and digests only.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Footprints {
     /// Of code, resources, tests and stack frames.
     names: IndexSet<String>,
@@ -120,6 +124,20 @@ impl Footprints {
 
     pub fn is_stale(&self, class: &TestClass) -> bool {
         self.classes.contains_key(&class.name) && self.of_unchanged(class).is_none()
+    }
+
+    /// For selection: what an edited class touched before is the best guess, and a run that records puts it right.
+    pub fn presume_current(&mut self, classes: &[TestClass]) {
+        for class in classes {
+            self.classes.get_mut(&class.name).into_iter().for_each(|known| known.digest = class.facts.digest);
+        }
+    }
+
+    /// With these in the place of the same classes' own, whatever their dates.
+    pub fn overlaid(mut self, fresh: Self) -> Self {
+        self.classes.retain(|name, _| !fresh.classes.contains_key(name));
+        self.absorb(fresh);
+        self
     }
 
     /// Drops the classes that `is_kept` refuses, the traces that no dependency can show, and unused names.

@@ -1,45 +1,25 @@
 //! Turns what the agent reports of each class into footprints. `Footprint.java` is the other end.
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
 
-use super::{Benign, Effect, Footprints, Name, Step, Touch, Trace};
-use crate::classes::{self, TestClass};
+use super::{Benign, Effect, Footprints, Name, Secrets, Step, Touch, Trace};
+use crate::classes::TestClass;
 use crate::suite::Suite;
 use crate::wire::Message;
 
 /// A name with so many digits in a row was made up for one use, as temporary files' are.
 const RANDOM_DIGITS: usize = 9;
 const UUID_LENGTH: usize = 36;
-const SECRET_WORDS: [&str; 8] = ["secret", "token", "pass", "_pwd", "credential", "key", "auth", "private"];
-/// A shorter value would also match what is no secret.
-const SHORTEST_SECRET: usize = 8;
-/// A value this long that has a digit and is no path counts as secret under any name.
-const SHORTEST_TOKEN: usize = 20;
 
 pub struct Recording {
     pub footprints: Footprints,
     benign: Benign,
-    /// The values of properties and variables that look secret.
-    secrets: Vec<String>,
+    secrets: Secrets,
 }
 
 impl Recording {
     pub fn new(suite: &Suite, benign: Benign) -> Self {
-        let inherited =
-            std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-        let on_command_line = suite.jvm_args.iter().filter_map(|arg| arg.strip_prefix("-D")?.split_once('='));
-        let given =
-            suite.properties.iter().cloned().chain(on_command_line.map(|(name, value)| (name.into(), value.into())));
-        let is_secret = |(name, value): &(String, String)| {
-            let is_token = value.len() >= SHORTEST_TOKEN
-                && value.contains(|c: char| c.is_ascii_digit())
-                && !Path::new(value).is_absolute();
-            is_token
-                || value.len() >= SHORTEST_SECRET && SECRET_WORDS.iter().any(|word| name.to_lowercase().contains(word))
-        };
-        let secrets = inherited.chain(given).filter(is_secret).map(|(_, value)| value).collect();
-        Self { footprints: Footprints::default(), benign, secrets }
+        Self { footprints: Footprints::default(), benign, secrets: Secrets::of(suite) }
     }
 
     /// A class that the framework enters several times has a report for each.
@@ -135,17 +115,12 @@ impl Recording {
         frames.lines().map(|frame| self.footprints.intern(frame)).collect()
     }
 
-    /// A test may build a path or a key from a secret.
     fn masked(&mut self, name: &str) -> Name {
-        let masked =
-            self.secrets.iter().filter(|secret| name.contains(*secret)).fold(name.to_string(), |name, secret| {
-                name.replace(secret, &format!("<secret {:04x}>", classes::digest(secret.as_bytes()) as u16))
-            });
-        self.footprints.intern(&masked)
+        self.footprints.intern(&self.secrets.masked(name))
     }
 }
 
-fn is_made_up(resource: &str) -> bool {
+pub fn is_made_up(resource: &str) -> bool {
     let is_path = resource.starts_with("file ") || resource.starts_with("folder ");
     let is_uuid = |run: &str| run.len() >= UUID_LENGTH && run.matches('-').count() >= 4;
     is_path

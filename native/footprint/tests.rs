@@ -111,7 +111,7 @@ proptest! {
         let mut settings = Settings::default();
         settings.forks = Forks::Exactly(3);
         let machine = Machine { cores: 4, total_memory: 1 << 36, usable_memory: 1 << 36 };
-        let plan = crate::plan::plan(&suite, &classes, &History::default(), &ties, &settings, machine);
+        let plan = crate::plan::plan(&suite, &classes, &History::default(), &ties, Default::default(), &settings, machine);
         let Some(mut assignments) = plan.assignments else { return Ok(()) };
         assignments.sort_by_key(|found| dice[found.unit.class].1);
         let mut forks = [Memory::default(); 2];

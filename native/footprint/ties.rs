@@ -17,14 +17,13 @@ pub struct Ties {
     pub share_temp: BTreeSet<ClassId>,
     pub locks: Vec<(ClassId, Lock)>,
     pub unsplit: BTreeSet<ClassId>,
-    /// The resource that joins the most classes.
-    pub widest: String,
+    /// What has made each group.
+    pub resources: Vec<String>,
 }
 
 impl Ties {
     pub fn of(suite: &Suite, analysis: &Analysis) -> Self {
-        let widest = analysis.widest().map_or("", |(resource, _)| resource).into();
-        let mut ties = Self { widest, ..Self::default() };
+        let mut ties = Self::default();
         for shared in &analysis.shared {
             if shared.is_outside_jvm() {
                 ties.lock(suite, shared);
@@ -32,6 +31,7 @@ impl Ties {
             } else if !suite.jvm_per_class() {
                 ties.group(&shared.uses);
             }
+            ties.resources.resize(ties.groups.len(), shared.resource.into());
         }
         let crosses_slices =
             analysis.dependencies.iter().filter(|found| found.relation == Relation::Leak || found.is_within_a_class());
@@ -47,6 +47,12 @@ impl Ties {
     pub fn tied_classes(&self) -> BTreeSet<ClassId> {
         let ordered = self.orders.iter().flat_map(|&(first, second)| [first, second]);
         self.groups.iter().flatten().copied().chain(ordered).collect()
+    }
+
+    /// The resource that joins the most of these classes.
+    pub fn widest_among(&self, classes: &[ClassId]) -> &str {
+        let within = self.groups.iter().zip(&self.resources).filter(|(group, _)| classes.contains(&group[0]));
+        within.max_by_key(|(group, _)| group.len()).map_or("", |(_, resource)| resource)
     }
 
     /// Readers before the first change stay free, since no JVM that has seen the change will get them.

@@ -26,6 +26,8 @@ pub enum Reason {
 pub struct Question<'a> {
     pub suite: &'a Suite,
     pub classes: &'a [TestClass],
+    /// How many of them run.
+    pub selected: usize,
     pub history: &'a History,
     pub has_history: bool,
     pub in_batches: bool,
@@ -74,7 +76,7 @@ impl Question<'_> {
     }
 
     fn without_limits(&self, most: usize, model: &Model) -> usize {
-        let best_of = |most: usize| model.best_forks(most, self.history, self.classes.len());
+        let best_of = |most: usize| model.best_forks(most, self.history, self.selected);
         let may_be_short =
             (classes::boot(self.classes) || model.total_seconds() < SURELY_LONG_SECONDS) && !self.suite.jvm_per_class();
         match self.setting {

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Estimate;
 use crate::classes::{self, TestClass};
-use crate::history::History;
+use crate::history::RunRecord;
 use crate::suite::Suite;
 
 const LATE_C2: [&str; 5] = [
@@ -36,18 +36,12 @@ pub enum Compiler {
 }
 
 impl Compiler {
-    pub fn choose(
-        suite: &Suite,
-        classes: &[TestClass],
-        estimates: &[Estimate],
-        history: &History,
-        cores: usize,
-    ) -> Self {
+    pub fn choose(suite: &Suite, classes: &[TestClass], estimates: &[Estimate], comparable: Vec<&RunRecord>) -> Self {
         if is_users(suite, &COMPILER_OPTIONS) {
             return Self::Stock;
         }
         let measured = |compiler| {
-            let runs = history.comparable_runs(cores, classes.len()).filter(|run| run.compiler == compiler);
+            let runs = comparable.iter().filter(|run| run.compiler == compiler);
             runs.map(|run| run.cpu).take(2).reduce(f64::min)
         };
         let c1_is_faster = match measured(Self::C1Alone).zip(measured(Self::LateC2)) {

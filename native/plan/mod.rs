@@ -6,20 +6,24 @@ mod estimate;
 mod flags;
 mod limits;
 mod predict;
+mod prepare;
 mod slicing;
 #[cfg(test)]
 mod tests;
 mod units;
 
+use std::collections::BTreeSet;
+
 pub use count::Reason;
 pub use estimate::{Estimate, ForkCost};
 pub use flags::Compiler;
 pub use limits::Limit;
+pub use prepare::{Prepared, Stores, prepare};
 pub use slicing::Slicing;
 
 use crate::classes::{self, ClassId, TestClass};
-use crate::footprint::{Analysis, Benign, Footprints, Ties};
-use crate::history::{History, Store};
+use crate::footprint::{Needs, Ties};
+use crate::history::History;
 use crate::machine::Machine;
 use crate::schedule::{Terms, Unit};
 use crate::settings::Settings;
@@ -57,6 +61,18 @@ pub struct Assignment {
     pub is_recorded: bool,
 }
 
+/// Which classes run, and how closely they are watched.
+#[derive(Debug, Default)]
+pub struct Scope {
+    pub left_out: BTreeSet<ClassId>,
+    /// The forks get the agent, but for those that confirm.
+    pub records: bool,
+    /// As far as stored footprints show.
+    pub needs: Needs,
+    /// Needs that this run's footprints add are met in this run too.
+    pub follows_up: bool,
+}
+
 #[derive(Debug)]
 pub struct Plan {
     /// The units in the order to start them. None means one fork in stock order, as in the stock build.
@@ -71,8 +87,7 @@ pub struct Plan {
     pub compiler: Compiler,
     /// Those forks share a class-data archive, once the first of them have shown what to put in it.
     pub archives: bool,
-    /// The forks get the agent, but for those that confirm.
-    pub records: bool,
+    pub scope: Scope,
     pub reason: Reason,
     pub seconds: f64,
     /// The forks and seconds that `forks = "auto"` would give, where caution kept the stock count.
@@ -89,46 +104,19 @@ pub struct BoundingGroup {
     pub resource: String,
 }
 
-pub struct Prepared {
-    pub classes: Vec<TestClass>,
-    pub history: History,
-    pub footprints: Footprints,
-    pub notices: Vec<String>,
-    pub plan: Plan,
-}
-
-/// Reads the class files, the history and the footprints side by side, and plans.
-pub fn prepare(
-    suite: &Suite,
-    store: &mut Store,
-    footprints: &mut Store<Footprints>,
-    settings: &Settings,
-    machine: Machine,
-) -> Prepared {
-    // A pool of its own, because the global one would leave its threads behind in a daemon.
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(machine.cores.min(1 + suite.candidates.len() / 100));
-    let read = pool.build_scoped(rayon::ThreadBuilder::run, |pool| {
-        pool.join(|| classes::scan(suite), || (store.load(), footprints.load()))
-    });
-    let (classes, ((history, mut notices), (footprints, more_notices))) = read.expect("threads can be started");
-    notices.extend(more_notices);
-    let ties = match footprints.is_empty() {
-        true => Ties::default(),
-        false => Ties::of(suite, &Analysis::of(suite, &classes, &footprints, &Benign::with(&settings.benign))),
-    };
-    let plan = plan(suite, &classes, &history, &ties, settings, machine);
-    Prepared { classes, history, footprints, notices, plan }
-}
-
 pub fn plan(
     suite: &Suite,
     classes: &[TestClass],
     history: &History,
     ties: &Ties,
+    scope: Scope,
     settings: &Settings,
     machine: Machine,
 ) -> Plan {
-    let estimates: Vec<Estimate> = classes.iter().map(|class| Estimate::of(class, history)).collect();
+    let of_all: Vec<Estimate> = classes.iter().map(|class| Estimate::of(class, history)).collect();
+    let Scope { ref left_out, records, .. } = scope;
+    let mut estimates = of_all.clone();
+    left_out.iter().for_each(|&id| estimates[id] = Estimate::default());
     let seconds: f64 = estimates.iter().map(|estimate| estimate.seconds).sum();
     let known_seconds: f64 = estimates.iter().filter(|estimate| estimate.known).map(|estimate| estimate.seconds).sum();
     let has_history = known_seconds > 0.8 * seconds;
@@ -138,14 +126,14 @@ pub fn plan(
     let in_batches = suite.testng || classes::use_testng(classes) || limits::runs_threads(suite);
     let is_ordinary = !in_batches && limits.iter().all(|(limit, _)| limit.is_only_a_count());
     let (setting, cores) = (settings.forks, machine.cores);
-    let question = Question { suite, classes, history, has_history, in_batches, setting, cores, limits: &limits };
+    let selected = classes.len() - left_out.len();
+    let question =
+        Question { suite, classes, selected, history, has_history, in_batches, setting, cores, limits: &limits };
 
     let rules = [settings.rules.clone(), history.rules_in_force(classes)].concat();
     let set_ups = units::set_ups(classes);
-    let group = |ties: &Ties| units::group(suite, classes, &estimates, &rules, ties, &set_ups);
+    let group = |ties: &Ties| units::group(suite, classes, &estimates, &rules, ties, &set_ups, left_out);
     let mut assignments = group(ties);
-    // What several threads do at once cannot be told apart.
-    let records = settings.record && suite.diagnose.is_none() && !limits::runs_threads(suite);
     if is_ordinary && !records && slicing::suits(suite) {
         let least_share = seconds / (4 * question.most_forks()) as f64;
         for assignment in assignments.iter_mut().filter(|assignment| !assignment.is_unsplit) {
@@ -160,7 +148,7 @@ pub fn plan(
 
     let user_splits_jvms = settings.rules.iter().any(|rule| rule.effect.fresh || rule.effect.together);
     let may_grow = ceiling > 1 && !has_history && !in_batches;
-    let compiler = Compiler::choose(suite, classes, &estimates, history, cores);
+    let compiler = Compiler::choose(suite, classes, &estimates, history.comparable_runs(cores, selected).collect());
     let tunes_one_fork =
         is_ordinary && compiler == Compiler::C1Alone && (boots || model.cpu_seconds() > LEAST_CPU_TO_TUNE);
     let starts_as_stock =
@@ -173,7 +161,8 @@ pub fn plan(
             (assignments, ceiling) = (untied, 1);
         }
     }
-    let assignments = (forks > 1 || may_grow || user_splits_jvms || tunes_one_fork || records).then(|| {
+    let is_unlike_stock = user_splits_jvms || tunes_one_fork || records || !left_out.is_empty();
+    let assignments = (forks > 1 || may_grow || is_unlike_stock).then(|| {
         assignments.iter_mut().for_each(|assignment| assignment.is_recorded = records);
         // A single fork gains nothing from another order, and stock's is the safest.
         if forks > 1 || may_grow && !starts_as_stock && !boots {
@@ -197,13 +186,13 @@ pub fn plan(
         followers: suite.followers,
     };
     Plan {
-        records,
-        archives: assignments.is_some() && !records && flags::archive_pays(suite, classes.len()),
+        archives: assignments.is_some() && !records && flags::archive_pays(suite, selected),
         assignments,
         terms,
         seconds: model.seconds(forks),
         forgone: forgone.map(|forks| (forks, model.seconds(forks))),
-        estimates,
+        estimates: of_all,
+        scope,
         set_ups,
         starts_as_stock,
         compiler,
@@ -226,7 +215,8 @@ fn bounding_group(
             && found.unit.seconds > (BOUNDING_SHARE * run_seconds).max(longest_class + SURELY_SHORT_SECONDS)
     };
     let group = assignments.iter().find(is_bounding)?;
-    Some(BoundingGroup { classes: group.classes.len(), seconds: group.unit.seconds, resource: ties.widest.clone() })
+    let resource = ties.widest_among(&group.classes).into();
+    Some(BoundingGroup { classes: group.classes.len(), seconds: group.unit.seconds, resource })
 }
 
 impl Assignment {

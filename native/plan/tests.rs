@@ -49,6 +49,7 @@ impl Case {
             &self.classes,
             &self.history,
             &Ties::default(),
+            Default::default(),
             &settings,
             Machine { cores, total_memory: 1 << 37, usable_memory: 1 << 37 },
         )
@@ -198,7 +199,8 @@ fn a_group_that_bounds_the_run_is_named() {
     let machine = Machine { cores: 4, total_memory: 1 << 36, usable_memory: 1 << 36 };
     let bounding = |tied: usize| {
         let ties = Ties { groups: vec![(0..tied).collect()], ..Ties::default() };
-        let plan = plan(&case.suite, &case.classes, &case.history, &ties, &Settings::default(), machine);
+        let plan =
+            plan(&case.suite, &case.classes, &case.history, &ties, Default::default(), &Settings::default(), machine);
         plan.bounding_group.map(|group| group.classes)
     };
 

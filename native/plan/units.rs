@@ -48,6 +48,7 @@ pub fn group(
     rules: &[Rule],
     ties: &Ties,
     set_ups: &[ClassId],
+    left_out: &BTreeSet<ClassId>,
 ) -> Vec<Assignment> {
     let selections: Vec<Vec<ClassId>> =
         rules.iter().map(|rule| rule.select(classes.iter().map(|class| class.name.as_str()))).collect();
@@ -66,6 +67,7 @@ pub fn group(
     } else {
         testng_dependencies(classes).iter().for_each(|related| groups.join(related));
     }
+    groups.members.iter_mut().for_each(|members| members.retain(|id| !left_out.contains(id)));
     let is_work = |members: &Vec<ClassId>| !members.iter().all(|id| set_ups.contains(id));
     let mut assignments: Vec<_> =
         groups.members.into_iter().filter(is_work).map(|members| assignment(members, classes, estimates)).collect();
@@ -96,8 +98,18 @@ pub fn group(
         .iter()
         .for_each(|class| tie(class, &|found| (found.unit.own_jvm, found.stock_flags) = (true, true)));
     ties.locks.iter().for_each(|(class, lock)| tie(class, &|found| found.unit.locks.push(lock.clone())));
-    ties.orders.iter().for_each(|(first, second)| tie(second, &|found| found.after.push(*first)));
+    ties.orders
+        .iter()
+        .filter(|(first, _)| !left_out.contains(first))
+        .for_each(|(first, second)| tie(second, &|found| found.after.push(*first)));
     assignments
+}
+
+/// Sets of classes of which none may run without the others.
+pub fn companions(classes: &[TestClass], rules: &[Rule]) -> Vec<Vec<ClassId>> {
+    let together = rules.iter().filter(|rule| rule.effect.together);
+    let by_rule = together.map(|rule| rule.select(classes.iter().map(|class| class.name.as_str())));
+    by_rule.chain(testng_dependencies(classes)).collect()
 }
 
 /// Sets of classes that `dependsOnGroups` and `dependsOnMethods` tie to each other, each in stock order.

@@ -17,6 +17,7 @@ pub struct Console<'a> {
 
 pub struct Progress {
     pub done: usize,
+    pub total: usize,
     pub seconds_left: f64,
     /// The class that has been running longest, and for how long.
     pub longest: Option<(ClassId, f64)>,
@@ -54,15 +55,18 @@ impl Console<'_> {
         };
         self.line(&format!(
             "{} on {}{expected} ({reason}){hint}",
-            count(self.classes.len(), "class"),
+            count(self.classes.len() - plan.scope.left_out.len(), "class"),
             count(plan.terms.forks, "fork")
         ))
     }
 
     pub fn bounding_group(&self, group: &BoundingGroup) -> String {
+        let BoundingGroup { classes, seconds, resource } = group;
+        let (classes, time) = (count(*classes, "class"), duration(*seconds));
+        let remedy = "`benign` in evenfork.toml frees what is harmless";
         self.line(&format!(
-"{} share state, so they take about {} in one JVM; {} joins the most, and `benign` in evenfork.toml frees what is harmless",
-count(group.classes, "class"), duration(group.seconds), group.resource))
+            "{classes} share state, so they take about {time} in one JVM; {resource} joins the most, and {remedy}"
+        ))
     }
 
     fn limit(&self, limit: &Limit) -> String {
@@ -81,7 +85,7 @@ count(group.classes, "class"), duration(group.seconds), group.resource))
     }
 
     pub fn progress(&self, progress: &Progress) -> String {
-        let total = self.classes.len();
+        let total = progress.total;
         let mut text = if progress.done < total {
             format!("{} of {total} classes done", progress.done)
         } else {
@@ -104,6 +108,9 @@ count(group.classes, "class"), duration(group.seconds), group.resource))
             }
             Notice::Confirming(classes) => {
                 format!("confirming {} in a fresh JVM, with nothing else running", count(classes, "class"))
+            }
+            Notice::FollowingUp(classes) => {
+                format!("running {} in stock order, since they turn out to share state", count(classes, "class"))
             }
             Notice::ReplayingStockOrder(classes) => {
                 format!("running {} in stock order, for the stock verdict", count(classes, "class"))
@@ -140,7 +147,7 @@ count(group.classes, "class"), duration(group.seconds), group.resource))
         let results = || verdict.settled.values();
         let tests: usize = results().map(|class| class.tests.len()).sum();
         let mut text = format!("{} in {} on {}", count(tests, "test"), duration(seconds), count(run.forks, "fork"));
-        let jvms = self.suite.classes_per_fork.map_or(1, |classes| self.classes.len().div_ceil(classes)) as f64;
+        let jvms = self.suite.classes_per_fork.map_or(1, |classes| verdict.settled.len().div_ceil(classes)) as f64;
         let serial: f64 =
             results().map(|class| Estimate::uncrowded(class.wall, class.cpu, class.wait, run.jit_share)).sum();
         let longest = results().map(|class| self.longest_part(class)).max_by(|a, b| a.1.total_cmp(&b.1));
@@ -242,7 +249,7 @@ pub(super) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{ending}")
 }
 
-fn duration(seconds: f64) -> String {
+pub(super) fn duration(seconds: f64) -> String {
     let whole = seconds.round() as u64;
     match whole {
         0..10 => format!("{seconds:.1} s"),

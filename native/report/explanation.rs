@@ -5,11 +5,24 @@ use super::console::{count, list, printable};
 use super::findings::Finding;
 use crate::classes::ClassId;
 use crate::footprint::{Analysis, Footprint, Footprints, Party};
+use crate::select::{Passes, Selection};
 
 const FINDINGS_LISTED: usize = 30;
 
 impl Console<'_> {
-    pub fn explanation(&self, analysis: &Analysis, class: ClassId, method: Option<&str>) -> String {
+    pub fn explanation(
+        &self,
+        analysis: &Analysis,
+        (passes, selection): (&Passes, Option<&Selection>),
+        class: ClassId,
+        method: Option<&str>,
+    ) -> String {
+        let choices =
+            self.choices(passes, selection, class).into_iter().map(|line| format!("\n  {}", printable(&line)));
+        self.dependencies(analysis, class, method) + &choices.collect::<String>()
+    }
+
+    fn dependencies(&self, analysis: &Analysis, class: ClassId, method: Option<&str>) -> String {
         let (footprints, name) = (analysis.footprints, &self.classes[class].name);
         let Some(footprint) = footprints.of_unchanged(&self.classes[class]) else {
             let state = if footprints.is_stale(&self.classes[class]) {

@@ -6,6 +6,7 @@ mod explanation;
 mod findings;
 mod flaky_xml;
 mod page;
+mod selection;
 
 pub use console::{Console, Progress};
 pub use flaky_xml::{Flake, mark_flakes};
@@ -24,7 +25,7 @@ pub fn help(tool: &str) -> String {
 Goals
   {help:28}prints this text
   {diagnose:28}finds out why the class X fails
-  {explain:28}shows what X depends on, and what depends on it
+  {explain:28}shows what X depends on, what depends on it, and why it is selected
 
 Keys, in evenfork.toml at the build's root or as -Devenfork.<key>=<value>
   skip = true                 runs the stock build
@@ -33,6 +34,8 @@ Keys, in evenfork.toml at the build's root or as -Devenfork.<key>=<value>
   flaky = "report"            or "fail": whether a failure that was cleared fails the build
   record = true               records what tests touch, to find their dependencies
   benign = ["field a.B#c"]    state that ties no test to another
+  select = "all"              or "changed", "static" or "modules": runs only what a change can affect
+  coverage = "full"           or "partial": whether a build that measures coverage may select
 
 Rules, in evenfork.toml
   [[rule]]

@@ -9,10 +9,12 @@ use super::recorder::{self, Recorder};
 use super::state::{Roster, SAMPLE_SECONDS, State};
 use super::{Shared, inquiries};
 use crate::classes::ClassId;
-use crate::history::{History, RunRecord, Store, median};
-use crate::plan::{self, Assignment, Compiler, Prepared};
+use crate::footprint::{Footprints, Needs};
+use crate::history::{History, RunRecord, Store, Stored, median};
+use crate::plan::{self, Assignment, Compiler, Plan, Prepared, Stores};
 use crate::report::{Console, Flake, Progress};
 use crate::schedule::{SuiteId, UnitId};
+use crate::select::Mode;
 use crate::settings::Settings;
 use crate::suite::Suite;
 use crate::verdict::{Cancelled, Case, Fault, Happening, Judge, Notice, Runner, Verdict};
@@ -43,10 +45,9 @@ pub fn conduct(shared: &Shared, id: SuiteId, suite: Suite, settings: &Settings) 
 
 fn run(shared: &Shared, id: SuiteId, suite: Suite, settings: &Settings) -> Result<Message, Cancelled> {
     let began = shared.lock().now();
-    let mut store = Store::new(settings.history.as_ref().unwrap_or(&shared.default_history), &suite.key);
-    let mut footprint_store = store.beside();
-    let Prepared { classes, mut history, footprints, notices, mut plan } =
-        plan::prepare(&suite, &mut store, &mut footprint_store, settings, shared.machine);
+    let mut stores = Stores::new(settings.history.as_ref().unwrap_or(&shared.default_history), &suite.key);
+    let Prepared { classes, mut history, footprints, selection, notices, mut plan } =
+        plan::prepare(&suite, &mut stores, settings, shared.machine);
     if suite.diagnose.is_some() {
         // Trying for a collision takes two forks, where two are allowed.
         plan.terms.forks = plan.terms.ceiling.min(2);
@@ -55,83 +56,69 @@ fn run(shared: &Shared, id: SuiteId, suite: Suite, settings: &Settings) -> Resul
         suite,
         classes,
         set_ups: plan.set_ups.clone(),
+        left_out: plan.scope.left_out.clone(),
         starts_as_stock: plan.starts_as_stock,
         compiler: plan.compiler,
         archives: plan.archives,
     });
-    let Roster { suite, classes, .. } = &*roster;
+    let Roster { suite, classes, left_out, .. } = &*roster;
     let console = Console { suite, classes };
     shared.update(|state| state.open_suite(id, Arc::clone(&roster), plan.terms));
-    let mut runner = LiveRunner { shared, id, console, began, next_progress: FIRST_PROGRESS_SECONDS };
-    notices.iter().for_each(|notice| runner.say("warn", console.notice(notice)));
+    let next_progress = FIRST_PROGRESS_SECONDS;
+    let mut runner = LiveRunner { shared, id, console, settings, footprints: &footprints, began, next_progress };
+    notices.iter().for_each(|notice| runner.warn(notice));
     let case = Case { suite, classes, plan: &plan, history: &history };
+    let selecting = selection.as_ref().filter(|_| settings.select != Mode::All);
     if let Some(pattern) = &suite.diagnose {
         return inquiries::diagnose(case, &mut runner, pattern);
     }
     if let Some(pattern) = &suite.explain {
-        return Ok(inquiries::explain(&runner, &footprints, settings, pattern));
+        return Ok(inquiries::explain(&runner, (&stores.passes.load().0, selecting), pattern));
     }
-    if plan.records {
+    selecting.iter().for_each(|selection| runner.say("info", console.selection(selection, settings.select)));
+    let has_work = left_out.len() < classes.len();
+    if plan.scope.records && has_work {
         let scratch = shared.lock().scratch.clone();
         let recorder = Recorder::new(&scratch, id, suite, settings);
         shared.lock().desk(id).recorder = Some(recorder);
-    } else if settings.record {
-        runner.say(
-            "warn",
-            console.notice("not recorded, since its tests run on several threads in one JVM; turn that off to record"),
-        );
+    } else if settings.record && has_work {
+        runner.warn("not recorded, since its tests run on several threads in one JVM; turn that off to record");
     }
-
-    runner.say("info", console.plan(&plan, shared.machine));
+    if has_work {
+        runner.say("info", console.plan(&plan, shared.machine));
+    }
     plan.bounding_group.iter().for_each(|group| runner.say("warn", console.bounding_group(group)));
-    let verdict = Judge::new(case, &mut runner).run()?;
-    let seconds = runner.seconds();
-    let (forks, most_forks) = shared.update(|state| {
-        let desk = state.desk(id);
-        desk.flakes = Flake::all(&verdict, classes);
-        (std::mem::take(&mut desk.ended_forks), desk.most_forks)
-    });
 
-    let is_whole = !suite.filtered
-        && !plan.records
-        && !verdict.repeated
-        && verdict.faults.is_empty()
-        && suite.failure_limit.is_none();
-    let run = RunRecord {
-        forks: most_forks,
-        cores: shared.machine.cores,
-        classes: classes.len(),
-        seconds: is_whole.then_some(seconds),
-        compiler: if plan.assignments.is_none() || plan.starts_as_stock { Compiler::Stock } else { plan.compiler },
-        ..fork_costs(&forks)
-    };
-    console.cleared(&verdict).into_iter().for_each(|text| runner.say("warn", text));
-    runner.say("info", console.closing(&plan, &verdict, &run, seconds));
+    let verdict = Judge::new(case, &mut runner).run()?;
+    let (run, seconds) = (runner.measure(&plan, &verdict), runner.seconds());
     let at = run.at;
-    remember(&mut history, &roster, &verdict, run);
-    if let Err(notice) = store.save(&history, at) {
-        runner.say("warn", console.notice(&notice));
+    console.cleared(&verdict).into_iter().for_each(|text| runner.say("warn", text));
+    if has_work {
+        runner.say("info", console.closing(&plan, &verdict, &run, seconds));
+        remember(&mut history, &roster, &verdict, run);
+        runner.save(&mut stores.history, &history, at);
     }
-    let recorder = shared.lock().desk(id).recorder.take();
-    if let Some(recorder) = recorder {
-        let footprints = recorder.merged_into(footprints, at, console, &verdict);
-        if let Err(notice) = footprint_store.save(&footprints, at) {
-            runner.say("warn", console.notice(&notice));
-        }
-        recorder::report(&runner, &footprints, settings);
+    let spared: usize = selection.iter().flat_map(|selection| selection.tests_in(&verdict.left_out, classes)).sum();
+    if let Some(selection) = selection.as_ref().filter(|_| spared > 0) {
+        runner.say("info", console.left_out(selection, &plan, &verdict.left_out));
     }
+    recorder::keep(&runner, &mut stores, selection, &plan, &verdict, at);
+    Ok(ruling(console, &verdict, settings).with("left-out", spared).with("is-partial", !verdict.left_out.is_empty()))
+}
+
+fn ruling(console: Console, verdict: &Verdict, settings: &Settings) -> Message {
     let flaky: Vec<ClassId> =
         verdict.cleared.iter().filter(|(_, suspect)| suspect.is_failure()).map(|(&class, _)| class).collect();
     let flakes: usize = flaky.iter().map(|class| verdict.cleared[class].tests.len().max(1)).sum();
     // A test failure obeys the tool's setting to ignore failures; a fault does not.
     let (failures, faults): (Vec<_>, Vec<_>) =
         verdict.faults.iter().partition(|fault| matches!(fault, Fault::FailsInStockOrder(..)));
-    Ok(Message::new("finish")
+    Message::new("finish")
         .with("flakes", flakes)
         .with_all("blamed", &verdict.blamed)
         .with_all("fault", faults.iter().map(|fault| console.fault(fault)))
         .with_all("failure", failures.iter().map(|failure| console.fault(failure)))
-        .with_all("failure", (settings.fail_on_flaky && flakes > 0).then(|| console.flaky_fault(&flaky))))
+        .with_all("failure", (settings.fail_on_flaky && flakes > 0).then(|| console.flaky_fault(&flaky)))
 }
 
 fn fork_costs(forks: &[ForkRecord]) -> RunRecord {
@@ -153,9 +140,7 @@ fn fork_costs(forks: &[ForkRecord]) -> RunRecord {
 
 fn remember(history: &mut History, roster: &Roster, verdict: &Verdict, run: RunRecord) {
     let Roster { suite, classes, .. } = roster;
-    // After the tool's failure limit, tests are skipped that would have run.
-    let filtered =
-        suite.filtered || suite.failure_limit.is_some() && verdict.settled.values().any(|results| results.failed());
+    let filtered = suite.filtered || verdict.may_have_skipped(suite);
     for (class, results) in &verdict.settled {
         history.record_class(run.at, &classes[*class], results, filtered, verdict.passed_alone.contains(class));
     }
@@ -165,8 +150,11 @@ fn remember(history: &mut History, roster: &Roster, verdict: &Verdict, run: RunR
 
 pub(super) struct LiveRunner<'a> {
     pub shared: &'a Shared,
-    id: SuiteId,
+    pub id: SuiteId,
     pub console: Console<'a>,
+    pub settings: &'a Settings,
+    /// Those that were stored before this run.
+    pub footprints: &'a Footprints,
     began: f64,
     next_progress: f64,
 }
@@ -178,6 +166,37 @@ impl LiveRunner<'_> {
 
     pub fn say(&self, level: &str, text: String) {
         self.order(Message::new(level).with("text", text));
+    }
+
+    pub fn warn(&self, notice: &str) {
+        self.say("warn", self.console.notice(notice));
+    }
+
+    pub fn save<T: Stored>(&self, store: &mut Store<T>, content: &T, at: u64) {
+        store.save(content, at).unwrap_or_else(|notice| self.warn(&notice));
+    }
+
+    fn measure(&self, plan: &Plan, verdict: &Verdict) -> RunRecord {
+        let Console { suite, classes } = self.console;
+        let (forks, most_forks) = self.shared.update(|state| {
+            let desk = state.desk(self.id);
+            desk.flakes = Flake::all(verdict, classes);
+            (std::mem::take(&mut desk.ended_forks), desk.most_forks)
+        });
+        let is_whole = !suite.filtered
+            && !plan.scope.records
+            && plan.scope.left_out.is_empty()
+            && !verdict.repeated
+            && verdict.faults.is_empty()
+            && suite.failure_limit.is_none();
+        RunRecord {
+            forks: most_forks,
+            cores: self.shared.machine.cores,
+            classes: classes.len(),
+            seconds: is_whole.then(|| self.seconds()),
+            compiler: if plan.assignments.is_none() || plan.starts_as_stock { Compiler::Stock } else { plan.compiler },
+            ..fork_costs(&forks)
+        }
     }
 
     fn show_progress(&mut self, state: &mut State) {
@@ -192,6 +211,7 @@ impl LiveRunner<'_> {
         let progress = Progress {
             done: state.desks[self.id].classes_done
                 + attempts.map(|attempt| attempt.classes_begun().saturating_sub(1)).sum::<usize>(),
+            total: self.console.classes.len() - state.desks[self.id].roster.left_out.len(),
             seconds_left: state.scheduler.seconds_left(self.id),
             longest: running.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(class, since)| (class, now - since)),
         };
@@ -247,5 +267,9 @@ impl Runner for LiveRunner<'_> {
 
     fn seconds(&self) -> f64 {
         self.shared.lock().now() - self.began
+    }
+
+    fn needs(&mut self, known: &[ClassId]) -> Option<Needs> {
+        recorder::needs(self, known)
     }
 }

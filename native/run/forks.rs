@@ -11,6 +11,7 @@ use super::state::{Roster, State};
 use crate::classes::ClassId;
 use crate::machine::Gauge;
 use crate::plan::{Assignment, Slicing};
+use crate::report::Console;
 use crate::schedule::{Command, Event, ForkId, ForkLoad, SuiteId, UnitId};
 use crate::verdict::{Ending, Happening, Report};
 use crate::wire::Message;
@@ -201,7 +202,8 @@ impl State {
             .with("retries", roster.suite.retries)
             .with("skipping", fork.attempts.front().map_or(queued_skipping, |attempt| attempt.assignment.skipping))
             .with("several", roster.classes.len() > 1 && !roster.suite.jvm_per_class());
-        let catalogue: Vec<ClassId> = (0..roster.classes.len()).filter(|_| pulls).collect();
+        let catalogue: Vec<ClassId> =
+            (0..roster.classes.len()).filter(|id| pulls && !roster.left_out.contains(id)).collect();
         fork.send(&with_classes(welcome, &roster, &catalogue));
         Some(id)
     }
@@ -234,10 +236,8 @@ impl State {
             ("footprint", _) => {
                 let suite = fork.suite;
                 let desk = self.desk(suite);
-                let class = message.get("class").and_then(|class: ClassId| desk.roster.classes.get(class));
-                if let Some((recorder, class)) = desk.recorder.as_mut().zip(class) {
-                    recorder.recording.note(class, message);
-                }
+                let console = Console { suite: &desk.roster.suite, classes: &desk.roster.classes };
+                desk.recorder.iter_mut().for_each(|recorder| recorder.note(console, id, message));
             }
             ("bye", _) => self.schedule(Event::ForkLeaving(id)),
             ("enter", Some(attempt)) => {

@@ -6,8 +6,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use super::conductor::LiveRunner;
 use super::recorder;
 use crate::classes::{ClassId, TestClass};
-use crate::footprint::{Analysis, Benign, Footprints};
-use crate::settings::{Rule, Settings};
+use crate::footprint::Analysis;
+use crate::select::{Passes, Selection};
+use crate::settings::Rule;
 use crate::verdict::{Cancelled, Case, Judge};
 use crate::wire::Message;
 
@@ -24,15 +25,15 @@ fn named<'a>(patterns: &'a str, classes: &[TestClass]) -> Vec<(ClassId, Option<&
     patterns.split(',').map(str::trim).flat_map(select).collect()
 }
 
-pub fn explain(runner: &LiveRunner, footprints: &Footprints, settings: &Settings, pattern: &str) -> Message {
-    let console = runner.console;
+pub fn explain(runner: &LiveRunner, choices: (&Passes, Option<&Selection>), pattern: &str) -> Message {
+    let LiveRunner { console, footprints, settings, .. } = *runner;
     let subjects = named(pattern, console.classes);
-    let analysis = Analysis::of(console.suite, console.classes, footprints, &Benign::with(&settings.benign));
+    let analysis = Analysis::with(settings, console.suite, console.classes, footprints);
     for &(class, method) in &subjects {
-        runner.say("info", console.explanation(&analysis, class, method));
+        runner.say("info", console.explanation(&analysis, choices, class, method));
     }
     if !footprints.is_empty() {
-        recorder::add_to_page(runner, &analysis, settings);
+        recorder::add_to_page(runner, &analysis);
     }
     Message::new("finish").with("answered", subjects.len())
 }

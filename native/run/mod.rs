@@ -23,6 +23,7 @@ use std::time::Duration;
 use crate::machine::{Gauge, Machine};
 use crate::report::Page;
 use crate::schedule::{Budget, SuiteId};
+use crate::select::Mode;
 use crate::settings::{Forks, Settings, SettingsError};
 use crate::suite::Suite;
 use crate::wire::Message;
@@ -122,7 +123,10 @@ impl Build {
         match request.verb.as_str() {
             "admit" => return self.admit(request).map_or_else(Message::from, |_| Message::new("admitted")),
             "run" => return self.start_suite(request).unwrap_or_else(Message::from),
-            "settings" => return Message::new("settings").with("record", self.shared.settings.record),
+            "settings" => {
+                let Settings { record, select, .. } = self.shared.settings;
+                return Message::new("settings").with("must-run", record || select != Mode::All);
+            }
             "next" => return self.next_order(id("suite")),
             "delivered" => self.shared.update(|state| state.delivered(id("fork"), id("unit"))),
             "exited" => {

@@ -6,13 +6,17 @@ use std::path::{Path, PathBuf};
 use std::sync::PoisonError;
 
 use super::conductor::LiveRunner;
-use crate::footprint::{Analysis, Benign, Footprints, Recording};
+use crate::classes::ClassId;
+use crate::footprint::{Analysis, Benign, Footprints, Needs, Recording};
 use crate::history::{ABSENCE_MILLIS, Stored};
+use crate::plan::{Plan, Stores};
 use crate::report::Console;
-use crate::schedule::SuiteId;
+use crate::schedule::{ForkId, SuiteId};
+use crate::select::{self, Observed, Outcome, Selection};
 use crate::settings::Settings;
 use crate::suite::Suite;
 use crate::verdict::Verdict;
+use crate::wire::Message;
 
 /// The host puts it into the scratch folder.
 const AGENT_JAR: &str = "evenfork-agent.jar";
@@ -20,43 +24,91 @@ const AGENT_JAR: &str = "evenfork-agent.jar";
 pub struct Recorder {
     pub jvm_arg: String,
     pub recording: Recording,
+    pub observed: Observed,
 }
 
 impl Recorder {
     pub fn new(scratch: &Path, id: SuiteId, suite: &Suite, settings: &Settings) -> Self {
         let benign = Benign::with(&settings.benign);
-        let list = scratch.join(format!("benign-{id}"));
-        fs::write(&list, benign.patterns.join("\n")).expect("the host has written to the scratch folder");
-        let jvm_arg = format!("-javaagent:{}={}", scratch.join(AGENT_JAR).display(), list.display());
-        Self { jvm_arg, recording: Recording::new(suite, benign) }
+        let own = suite.whole_class_path().into_iter().filter(|entry| select::is_own(entry, &settings.root));
+        let own: Vec<String> = own.map(|entry| entry.display().to_string()).collect();
+        let lists = scratch.join(format!("agent-{id}"));
+        fs::create_dir(&lists)
+            .and_then(|()| fs::write(lists.join("benign"), benign.patterns.join("\n")))
+            .and_then(|()| fs::write(lists.join("own"), own.join("\n")))
+            .expect("the host has written to the scratch folder");
+        let jvm_arg = format!("-javaagent:{}={}", scratch.join(AGENT_JAR).display(), lists.display());
+        Self { jvm_arg, recording: Recording::new(suite, benign), observed: Observed::default() }
     }
 
-    pub fn merged_into(self, mut stored: Footprints, at: u64, console: Console, verdict: &Verdict) -> Footprints {
-        let Console { suite, classes } = console;
-        let is_partial = |class| {
-            let failed = verdict.settled.get(&class).is_none_or(|results| results.failed());
-            suite.filtered || failed || verdict.cleared.contains_key(&class)
-        };
-        stored.merge(self.recording.finish(at, classes, is_partial));
-        let present: HashSet<&str> = classes.iter().map(|class| class.name.as_str()).collect();
-        stored
-            .compacted(|name, footprint| suite.filtered || present.contains(name) || footprint.at + ABSENCE_MILLIS > at)
+    pub fn note(&mut self, console: Console, fork: ForkId, report: &Message) {
+        let ids: Vec<ClassId> =
+            report.all("class").flat_map(str::parse).filter(|&id| id < console.classes.len()).collect();
+        ids.iter().for_each(|&id| self.recording.note(&console.classes[id], report));
+        self.observed.note(console.suite, fork, &ids, report);
     }
 }
 
-pub fn report(runner: &LiveRunner, footprints: &Footprints, settings: &Settings) {
+/// Stores the footprints and the passes of a run that is over.
+pub fn keep(
+    runner: &LiveRunner,
+    stores: &mut Stores,
+    selection: Option<Selection>,
+    plan: &Plan,
+    verdict: &Verdict,
+    at: u64,
+) {
+    let Console { suite, classes } = runner.console;
+    let recorder = runner.shared.lock().desk(runner.id).recorder.take();
+    let (mut observed, mut needs) = (Observed::default(), None);
+    if let Some(recorder) = recorder {
+        let footprints = merged(runner.footprints.clone(), recorder.recording, at, runner.console, verdict);
+        runner.save(&mut stores.footprints, &footprints, at);
+        let analysis = Analysis::with(runner.settings, suite, classes, &footprints);
+        report(runner, &analysis);
+        // A pass only vouches for the needs that its run has met.
+        (observed, needs) = (recorder.observed, plan.scope.follows_up.then(|| Needs::from_analysis(&analysis)));
+    }
+    if let Some(selection) = selection {
+        let (needs, scratch) = (needs.as_ref().unwrap_or(&plan.scope.needs), runner.shared.lock().scratch.clone());
+        let outcome = Outcome { suite, classes, verdict, observed: &observed, needs, scratch: &scratch, at };
+        runner.save(&mut stores.passes, &selection.remember(outcome), at);
+    }
+}
+
+fn merged(mut stored: Footprints, recording: Recording, at: u64, console: Console, verdict: &Verdict) -> Footprints {
+    let Console { suite, classes } = console;
+    let is_partial = |class| {
+        let failed = verdict.settled.get(&class).is_none_or(|results| results.failed());
+        suite.filtered || failed || verdict.cleared.contains_key(&class)
+    };
+    stored.merge(recording.finish(at, classes, is_partial));
+    let present: HashSet<&str> = classes.iter().map(|class| class.name.as_str()).collect();
+    stored.compacted(|name, footprint| suite.filtered || present.contains(name) || footprint.at + ABSENCE_MILLIS > at)
+}
+
+/// By the stored footprints and this run's so far. There are none if that of one of `known` is not.
+pub fn needs(runner: &LiveRunner, known: &[ClassId]) -> Option<Needs> {
+    let Console { suite, classes } = runner.console;
+    let fresh = runner.shared.lock().desk(runner.id).recorder.as_ref()?.recording.footprints.clone();
+    let is_known = |&id: &ClassId| fresh.of_unchanged(&classes[id]).is_some_and(|footprint| footprint.gaps.is_empty());
+    known.iter().all(is_known).then_some(())?;
+    let footprints = runner.footprints.clone().overlaid(fresh);
+    Some(Needs::from_analysis(&Analysis::with(runner.settings, suite, classes, &footprints)))
+}
+
+fn report(runner: &LiveRunner, analysis: &Analysis) {
     let console = runner.console;
-    let analysis = Analysis::of(console.suite, console.classes, footprints, &Benign::with(&settings.benign));
-    console.gaps(footprints).into_iter().for_each(|line| runner.say("warn", line));
-    let page = add_to_page(runner, &analysis, settings);
-    runner.say("info", console.recorded(&analysis, page.as_deref()));
+    console.gaps(analysis.footprints).into_iter().for_each(|line| runner.say("warn", line));
+    if runner.settings.record {
+        let page = add_to_page(runner, analysis);
+        runner.say("info", console.recorded(analysis, page.as_deref()));
+    }
 }
 
 /// Returns the page's path, if it could be written.
-pub fn add_to_page(runner: &LiveRunner, analysis: &Analysis, settings: &Settings) -> Option<PathBuf> {
+pub fn add_to_page(runner: &LiveRunner, analysis: &Analysis) -> Option<PathBuf> {
     let mut page = runner.shared.page.lock().unwrap_or_else(PoisonError::into_inner);
-    let written = page.add(runner.console, analysis, &settings.benign);
-    written
-        .map_err(|error| runner.say("warn", runner.console.notice(&format!("cannot write report.html: {error}"))))
-        .ok()
+    let written = page.add(runner.console, analysis, &runner.settings.benign);
+    written.map_err(|error| runner.warn(&format!("cannot write report.html: {error}"))).ok()
 }

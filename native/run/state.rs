@@ -1,6 +1,6 @@
 //! The state behind the build's lock, and the suites' side of it.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
@@ -61,6 +61,7 @@ pub struct Roster {
     pub suite: Suite,
     pub classes: Vec<TestClass>,
     pub set_ups: Vec<ClassId>,
+    pub left_out: BTreeSet<ClassId>,
     pub starts_as_stock: bool,
     pub compiler: Compiler,
     pub archives: bool,

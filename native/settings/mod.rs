@@ -10,10 +10,11 @@ use std::path::{Path, PathBuf};
 pub use rule::{Effect, Rule};
 
 use crate::footprint::KINDS;
+use crate::select::Mode;
 
 pub const FILE_NAME: &str = "evenfork.toml";
 const PROPERTY_PREFIX: &str = "evenfork.";
-const KEYS: [&str; 6] = ["skip", "forks", "history", "flaky", "record", "benign"];
+const KEYS: [&str; 8] = ["skip", "forks", "history", "flaky", "record", "benign", "select", "coverage"];
 const MOST_FORKS: usize = 1024;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -34,8 +35,12 @@ pub struct Settings {
     pub record: bool,
     /// Patterns of state that ties no test to another.
     pub benign: Vec<String>,
+    pub select: Mode,
+    /// Selection may leave tests out although the build measures coverage.
+    pub partial_coverage: bool,
     pub rules: Vec<Rule>,
-    root: PathBuf,
+    /// The build's folder.
+    pub root: PathBuf,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -77,6 +82,8 @@ impl Settings {
             "forks" => self.forks = parse_forks(value)?,
             "history" => self.history = Some(self.folder(value)?),
             "flaky" => self.fail_on_flaky = choose(key, value, &["report", "fail"])? == "fail",
+            "select" => self.select = Mode::named(choose(key, value, &Mode::NAMES)?),
+            "coverage" => self.partial_coverage = choose(key, value, &["full", "partial"])? == "partial",
             _ => return Err(unknown_key(key, &KEYS)),
         }
         Ok(())

@@ -7,6 +7,7 @@
 mod bisect;
 mod confirm;
 mod diagnose;
+mod follow_up;
 mod learn;
 mod results;
 mod slices;
@@ -20,6 +21,7 @@ pub use diagnose::{Diagnosis, Selector};
 pub use results::{ClassReport, Ending, Failure, Outcome, Report, TestReport};
 
 use crate::classes::{ClassId, TestClass};
+use crate::footprint::Needs;
 use crate::history::History;
 use crate::plan::{Assignment, Plan};
 use crate::schedule::{ForkId, UnitId};
@@ -53,6 +55,7 @@ pub enum Notice {
     Suspected(ClassId, Doubt),
     Confirming(usize),
     ReplayingStockOrder(usize),
+    FollowingUp(usize),
 }
 
 pub trait Runner {
@@ -68,6 +71,8 @@ pub trait Runner {
     fn discard(&mut self, unit: UnitId);
     fn tell(&mut self, notice: Notice);
     fn seconds(&self) -> f64;
+    /// By the footprints so far, if the run records and those of these classes are known.
+    fn needs(&mut self, known: &[ClassId]) -> Option<Needs>;
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -112,6 +117,23 @@ pub struct Verdict {
     pub learned: Vec<Rule>,
     /// Some class ran more than once, other than to check a skip.
     pub repeated: bool,
+    /// The classes that selection has spared to the end.
+    pub left_out: Vec<ClassId>,
+    /// Something failed that belongs to no class.
+    has_stray_failure: bool,
+}
+
+impl Verdict {
+    /// Whether all that went wrong is some class's doing.
+    pub fn is_attributed(&self) -> bool {
+        let ended_forks = self.faults.iter().filter(|fault| matches!(fault, Fault::Crashed(_) | Fault::TimedOut(_)));
+        !self.has_stray_failure && !self.faults.contains(&Fault::Unplanned) && self.blamed.len() <= ended_forks.count()
+    }
+
+    /// After the tool's failure limit, tests are skipped that would have run.
+    pub fn may_have_skipped(&self, suite: &Suite) -> bool {
+        suite.failure_limit.is_some() && self.settled.values().any(ClassReport::failed)
+    }
 }
 
 #[derive(Debug, PartialEq)]
@@ -139,7 +161,7 @@ pub struct Judge<'a, R> {
     runner: &'a mut R,
     verdict: Verdict,
     suspects: BTreeMap<ClassId, Suspect>,
-
+    left_out: BTreeSet<ClassId>,
     /// The classes that each fork has run, in order.
     sequences: HashMap<ForkId, Vec<ClassId>>,
     /// When each class first ran, to tell which ran beside a failure.
@@ -164,7 +186,7 @@ impl<'a, R: Runner> Judge<'a, R> {
             runner,
             verdict: Verdict::default(),
             suspects: BTreeMap::new(),
-
+            left_out: case.plan.scope.left_out.clone(),
             sequences: HashMap::new(),
             spans: Vec::new(),
             slices: HashMap::new(),
@@ -178,20 +200,23 @@ impl<'a, R: Runner> Judge<'a, R> {
     pub fn run(mut self) -> Result<Verdict, Cancelled> {
         let plan = self.case.plan;
         for &class in &plan.set_ups {
+            self.left_out.remove(&class);
             self.verdict.settled.insert(class, ClassReport { class, ..ClassReport::default() });
         }
         match &plan.assignments {
             Some(assignments) => self.run_in_parallel(assignments.clone())?,
             None => self.run_in_stock_order(self.unsettled(), false)?,
         }
+        self.follow_up()?;
         let never_ran = self.unsettled();
         if !never_ran.is_empty() {
             self.verdict.faults.push(Fault::NeverRan(never_ran));
         }
         // The agent may have been the cause, and the footprints say more than a probe could.
-        if !plan.records {
+        if !plan.scope.records {
             self.learn()?;
         }
+        self.verdict.left_out = self.left_out.into_iter().collect();
         Ok(self.verdict)
     }
 
@@ -296,6 +321,7 @@ impl<'a, R: Runner> Judge<'a, R> {
 
         let sequence = &self.sequences[fork];
         let as_in_stock = report.sole_stock_fork && sequence.iter().copied().eq(0..sequence.len());
+        self.verdict.has_stray_failure |= report.stray_failure && (as_in_stock || assignment.skipping);
         let mut withheld = Vec::new();
         for &class in &assignment.classes {
             let results = report.of(class);
@@ -432,7 +458,9 @@ impl<'a, R: Runner> Judge<'a, R> {
     }
 
     fn unsettled(&self) -> Vec<ClassId> {
-        (0..self.case.classes.len()).filter(|id| !self.verdict.settled.contains_key(id)).collect()
+        (0..self.case.classes.len())
+            .filter(|id| !self.verdict.settled.contains_key(id) && !self.left_out.contains(id))
+            .collect()
     }
 
     /// What running these classes in one new JVM takes.

@@ -7,11 +7,12 @@ use crate::classes::{self, ClassId};
 
 impl<R: Runner> Judge<'_, R> {
     /// Runs the suite from its start up to the last of these classes, repeating settled ones unseen.
-    pub(super) fn replay_stock_order(&mut self, open: Vec<ClassId>) -> Result<(), Cancelled> {
+    pub(super) fn replay_stock_order(&mut self, mut open: Vec<ClassId>) -> Result<(), Cancelled> {
         let Some(&last) = open.iter().max().filter(|_| !self.halted) else { return Ok(()) };
         // TestNG orders a suite itself, and refuses one that lacks a class that another depends on.
         let last = if classes::use_testng(self.case.classes) { self.case.classes.len() - 1 } else { last };
-        let classes = match self.case.suite.classes_per_fork {
+        open.extend(self.take_back(&open, last));
+        let mut classes = match self.case.suite.classes_per_fork {
             None => (0..=last).collect(),
             // Only classes that share a JVM in stock can affect each other's state.
             Some(size) => {
@@ -19,6 +20,7 @@ impl<R: Runner> Judge<'_, R> {
                 (0..=last).filter(|class| jvms.contains(&(class / size))).collect::<Vec<_>>()
             }
         };
+        classes.retain(|class| !self.left_out.contains(class));
         // Those that wait behind a pause have their own turn later.
         let is_waiting = |class: &ClassId| !self.verdict.settled.contains_key(class) && !open.contains(class);
         let waiting: Vec<ClassId> = classes.iter().copied().filter(is_waiting).collect();
@@ -52,6 +54,7 @@ impl<R: Runner> Judge<'_, R> {
     /// Takes a report for final, and returns the classes that a crash kept from running.
     pub(super) fn settle_as_it_stands(&mut self, mut report: Report, waiting: &[ClassId]) -> Vec<ClassId> {
         let culprit = report.culprit();
+        self.verdict.has_stray_failure |= report.stray_failure;
         let ended_early = matches!(report.ending, Ending::Crashed(_) | Ending::TimedOut(_));
         let began: HashSet<ClassId> = report.classes.iter().map(|results| results.class).collect();
         let mut rest: Vec<ClassId> =

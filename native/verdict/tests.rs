@@ -183,6 +183,10 @@ impl Runner for Stage<'_> {
 
     fn tell(&mut self, _: Notice) {}
 
+    fn needs(&mut self, _: &[ClassId]) -> Option<crate::footprint::Needs> {
+        None
+    }
+
     fn seconds(&self) -> f64 {
         0.0
     }
@@ -219,7 +223,15 @@ impl World {
         let mut settings = Settings::default();
         settings.forks = Forks::Exactly(3);
         let machine = Machine { cores: 3, total_memory: 1 << 36, usable_memory: 1 << 36 };
-        let plan = crate::plan::plan(&self.suite, &self.classes, &self.history, &Ties::default(), &settings, machine);
+        let plan = crate::plan::plan(
+            &self.suite,
+            &self.classes,
+            &self.history,
+            &Ties::default(),
+            Default::default(),
+            &settings,
+            machine,
+        );
         let mut stage = Stage {
             natures: &self.natures,
             classes_per_fork: self.suite.classes_per_fork,

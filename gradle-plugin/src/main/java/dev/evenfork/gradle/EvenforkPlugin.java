@@ -44,7 +44,7 @@ public final class EvenforkPlugin implements Plugin<Object> {
         .configureEach(
             test -> {
               test.usesService(build);
-              test.getOutputs().upToDateWhen(new NotRecording(build));
+              test.getOutputs().upToDateWhen(new ResultsWillDo(build));
               test.doFirst("evenfork", new Step(build, GradleBuild.BEFORE + key));
               test.doLast("evenfork verdict", new Step(build, GradleBuild.AFTER));
             });
@@ -132,17 +132,17 @@ public final class EvenforkPlugin implements Plugin<Object> {
     }
   }
 
-  /** A recording must run the tests, although their results are known. */
-  private static final class NotRecording implements Spec<Task> {
+  /** Recording and selection see more than the task's inputs, and a part is not the whole. */
+  private static final class ResultsWillDo implements Spec<Task> {
     private final Provider<? extends BooleanSupplier> build;
 
-    NotRecording(Provider<? extends BooleanSupplier> build) {
+    ResultsWillDo(Provider<? extends BooleanSupplier> build) {
       this.build = build;
     }
 
     @Override
     public boolean isSatisfiedBy(Task task) {
-      return !build.get().getAsBoolean();
+      return !build.get().getAsBoolean() && !PartialRun.wasLast((Test) task);
     }
   }
 

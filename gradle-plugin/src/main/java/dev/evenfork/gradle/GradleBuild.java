@@ -63,11 +63,11 @@ public abstract class GradleBuild
     }
   }
 
-  /** Whether this build records. */
+  /** Whether this build records or selects. */
   @Override
   public boolean getAsBoolean() {
     try {
-      return session().records();
+      return session().mustRun();
     } catch (StepAside | BadInput saidWhenATaskRuns) {
       return false;
     }
@@ -196,6 +196,9 @@ public abstract class GradleBuild
     void add(SuiteRun run, Ruling ruling) {
       runs.add(run);
       rulings.add(ruling);
+      if (ruling.isPartial) {
+        PartialRun.mark(task);
+      }
       // Said now, since failed tests would end the task before its last action.
       ruling.faults.forEach(task.getLogger()::error);
       ruling.failures.forEach(task.getLogger()::error);

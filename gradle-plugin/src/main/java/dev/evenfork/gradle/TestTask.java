@@ -5,7 +5,9 @@ import dev.evenfork.fork.Reflect;
 import dev.evenfork.host.StepAside;
 import java.io.File;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.TreeSet;
@@ -99,7 +101,31 @@ final class TestTask {
         .withAll("class-path", task.getTestClassesDirs())
         .withAll("class-path", task.getClasspath())
         .withPairs("property", task.getSystemProperties())
-        .withPairs("property", task.getEnvironment());
+        .withPairs("property", task.getEnvironment())
+        .withPairs("system-property", task.getSystemProperties())
+        .withPairs("variable", task.getEnvironment())
+        .with("java", task.getJavaLauncher().get().getExecutablePath().getAsFile())
+        .with("folder", task.getWorkingDir())
+        .with("configuration", GradleVersion.current().getVersion())
+        .with("configuration", task.getForkEvery())
+        .withAll("configuration", frameworkOptions());
+  }
+
+  /** Those beside the tags, which are in the key. */
+  private List<Object> frameworkOptions() {
+    if (options instanceof JUnitPlatformOptions) {
+      JUnitPlatformOptions platform = (JUnitPlatformOptions) options;
+      return Arrays.asList(platform.getIncludeEngines(), platform.getExcludeEngines());
+    }
+    if (options instanceof TestNGOptions) {
+      TestNGOptions testng = (TestNGOptions) options;
+      return Arrays.asList(
+          testng.getListeners(),
+          testng.getConfigFailurePolicy(),
+          testng.getPreserveOrder(),
+          testng.getGroupByInstances());
+    }
+    return Collections.emptyList();
   }
 
   /** The class folders, and the resource folder of the same source set. */

@@ -88,6 +88,12 @@ final class Project extends FixtureModule {
     return this;
   }
 
+  /** For a project whose build files have come from another. */
+  Project keepBuildFiles() {
+    hasBuildFiles = true;
+    return this;
+  }
+
   void edit(String path, String pattern, String replacement) {
     try {
       String before = Files.readString(folder.resolve(path));

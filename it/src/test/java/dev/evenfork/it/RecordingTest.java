@@ -13,6 +13,13 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 
 class RecordingTest {
+  static final String JACOCO_PLUGIN =
+      """
+            <plugin>
+              <groupId>org.jacoco</groupId><artifactId>jacoco-maven-plugin</artifactId><version>0.8.14</version>
+              <executions><execution><goals><goal>prepare-agent</goal></goals></execution></executions>
+            </plugin>
+            """;
   private static final String RECORD = "-Devenfork.record=true";
   private static final String SECRET = "s3cr3t-planted-value";
   private static final String STATE =
@@ -216,12 +223,7 @@ class RecordingTest {
     project
         .library("org.mockito:mockito-core:5.20.0")
         .extend(
-            """
-            <plugin>
-              <groupId>org.jacoco</groupId><artifactId>jacoco-maven-plugin</artifactId><version>0.8.14</version>
-              <executions><execution><goals><goal>prepare-agent</goal></goals></execution></executions>
-            </plugin>
-            """,
+            JACOCO_PLUGIN,
             "apply plugin: 'jacoco'; jacoco.toolVersion = '0.8.14'; jacocoTestReport.reports.csv.required = true")
         .file("src/main/java/module-info.java", "open module app { exports app; }")
         .file(

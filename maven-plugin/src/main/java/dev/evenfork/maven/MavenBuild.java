@@ -104,14 +104,9 @@ final class MavenBuild implements MojoExecutionListener, Closeable, IntSupplier 
     mojo.execute(
         InquiryMojo.goalOf(maven).isPresent(),
         forks -> {
+          forks.describeIn(suite);
           forks.useProviderFrom(shared.forkJar());
-          SuiteRun run =
-              shared.prepare(
-                  suite
-                      .withAll("class", forks.candidates())
-                      .with("testng", forks.isTestNg())
-                      .with("takes-stand-ins", forks.takesStandIns()),
-                  forks);
+          SuiteRun run = shared.prepare(suite, forks);
           Ruling ruling = run.run();
           forks.closeReports();
           run.markFlakes(forks.reportsFolder());

@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Properties;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.apache.maven.artifact.Artifact;
 import org.apache.maven.execution.MavenSession;
 import org.apache.maven.execution.MojoExecutionEvent;
@@ -114,7 +115,6 @@ final class SurefireExecution {
   }
 
   Message describe() {
-
     boolean usesNumbers =
         FORK_NUMBER.matcher(execution.getConfiguration() + " " + properties.values()).find();
     String parallel = text("getParallel");
@@ -138,6 +138,11 @@ final class SurefireExecution {
             .with("failure-limit", Reflect.ask(mojo, "getSkipAfterFailureCount"))
             .with("filtered", !text("getTest").isEmpty())
             .with("test-folder", testFolder())
+            .with("folder", project.getBasedir())
+            .with("configuration", execution.getVersion())
+            .withAll("configuration", otherParameters())
+            .withPairs("variable", System.getenv())
+            .withPairs("variable", map("getEnvironmentVariables"))
             .withPairs("setting", Session.settingsIn(properties))
             .withPairs("property", configurationParameters())
             .withPairs("property", maven.getUserProperties());
@@ -148,6 +153,9 @@ final class SurefireExecution {
             "getSystemPropertyVariables", "getSystemProperties", "getEnvironmentVariables")) {
       suite.withPairs("property", map(getter));
     }
+    for (String getter : Arrays.asList("getIncludesFile", "getExcludesFile")) {
+      suite.with("configuration-file", optional(getter));
+    }
     suite
         .with("class-path", testFolder())
         .with("class-path", project.getBuild().getOutputDirectory());
@@ -155,6 +163,13 @@ final class SurefireExecution {
       suite.with("class-path", artifact.getFile());
     }
     return suite;
+  }
+
+  /** Those that the core does not get by their values. */
+  private List<Xpp3Dom> otherParameters() {
+    return Arrays.stream(execution.getConfiguration().getChildren())
+        .filter(given -> !given.getName().matches("argLine|environmentVariables|systemPropert.*"))
+        .collect(Collectors.toList());
   }
 
   /** Other tags make another suite, whose classes take other times. */

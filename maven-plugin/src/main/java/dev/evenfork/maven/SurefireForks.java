@@ -1,5 +1,6 @@
 package dev.evenfork.maven;
 
+import dev.evenfork.fork.Message;
 import dev.evenfork.fork.Reflect;
 import dev.evenfork.fork.surefire.Providers;
 import dev.evenfork.host.Gate;
@@ -38,6 +39,7 @@ final class SurefireForks implements Tool {
   private final ClassLoader loader;
   private final Object node;
   private final Object systemProperties;
+  private final Object java;
   private final String provider;
   private final Map<String, String> providerProperties = new HashMap<>();
   private final List<String> candidates = new ArrayList<>();
@@ -84,6 +86,7 @@ final class SurefireForks implements Tool {
       throw new StepAside("it does not know the provider " + provider);
     }
     systemProperties = Reflect.ask(mojo, "setupProperties");
+    java = Reflect.ask(Reflect.ask(mojo, "getEffectiveJvm"), "getJvmExecutable");
     providerProperties.putAll(
         (Map<String, String>)
             Reflect.ask(Reflect.get(starter, "providerConfiguration"), "getProviderProperties"));
@@ -102,11 +105,19 @@ final class SurefireForks implements Tool {
     reports = new SurefireReports(Reflect.ask(reporters, "createTestReportListener"), isOneTestSet);
   }
 
-  List<String> candidates() {
-    return candidates;
+  /** Adds what is known only once Surefire has prepared its forks. */
+  void describeIn(Message suite) {
+    suite
+        .withAll("class", candidates)
+        .with("testng", isTestNg())
+        .with("takes-stand-ins", takesStandIns())
+        .withAll("more-class-path", classPath())
+        .with("java", java)
+        .withPairs("system-property", (Map<?, ?>) systemProperties)
+        .with("configuration", provider);
   }
 
-  boolean isTestNg() {
+  private boolean isTestNg() {
     return provider.equals(Providers.TESTNG);
   }
 
@@ -114,7 +125,7 @@ final class SurefireForks implements Tool {
    * Only the manifest jar can be overruled from the argument line, and only plain paths mean the
    * same there.
    */
-  boolean takesStandIns() {
+  private boolean takesStandIns() {
     return Reflect.get(starter, "forkConfiguration")
             .getClass()
             .getSimpleName()

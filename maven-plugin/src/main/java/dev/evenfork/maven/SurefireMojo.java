@@ -47,6 +47,7 @@ final class SurefireMojo {
         mojo.getClass(),
         "hasExecutedBefore()",
         "setupProperties()",
+        "getEffectiveJvm()",
         "handleSummary()",
         "setSkip()",
         "setTest()");
@@ -133,8 +134,9 @@ final class SurefireMojo {
 
   private void handleSummary(Object counted, Ruling ruling) {
     Class<?> type = counted.getClass();
-    Object result =
-        Reflect.ask(counted, "aggregate", Reflect.create(type, 0, 0, 0, 0, ruling.flakes));
+    // As skipped tests, those that were left out satisfy failIfNoTests.
+    Object more = Reflect.create(type, ruling.leftOut, 0, 0, ruling.leftOut, ruling.flakes);
+    Object result = Reflect.ask(counted, "aggregate", more);
     List<String> fatal = new ArrayList<>(ruling.faults);
     ruling.errors.forEach(error -> fatal.add(String.valueOf(error.getMessage())));
     if (ruling.cancelled) {

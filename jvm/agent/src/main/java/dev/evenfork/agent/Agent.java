@@ -14,9 +14,10 @@ import java.util.List;
 public final class Agent {
   private Agent() {}
 
-  /** Takes the path of the core's list of state that is not recorded. */
-  public static void premain(String benignList, Instrumentation jvm) throws IOException {
-    Benign.load(Files.readAllLines(Paths.get(benignList)));
+  /** Takes a folder with the core's lists of benign state and of the build's own class path. */
+  public static void premain(String lists, Instrumentation jvm) throws IOException {
+    Benign.load(Files.readAllLines(Paths.get(lists, "benign")));
+    Origin.noteOwn(Files.readAllLines(Paths.get(lists, "own")));
     Modules.openThrough(jvm);
     // Before the transformer is added, which cannot itself wait for a class that is being loaded.
     List<Class<?>> hooked = new ArrayList<>();
@@ -30,6 +31,7 @@ public final class Agent {
     Recorder.pause();
     FileState.notePlaces();
     new Fingerprint().of(Arrays.asList(Collections.singletonMap("", new ThreadLocal<>())));
+    Site.inputOf(Caller.ofData().getClass());
     // One that can retransform comes after JaCoCo's, which so sees the classes as compiled.
     jvm.addTransformer(new Instrumenter(), true);
     try {
@@ -39,5 +41,7 @@ public final class Agent {
     }
     Recorder.resume();
     SelfTest.run();
+    Inputs.classEnded();
+    Inputs.forget();
   }
 }

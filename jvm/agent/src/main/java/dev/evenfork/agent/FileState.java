@@ -34,11 +34,28 @@ final class FileState extends Resource {
 
   static void touch(Object file, Access access) {
     String text = file instanceof File ? ((File) file).getPath() : file.toString();
-    // Class loaders read these, and the code that a test uses is recorded by itself.
-    boolean isCode = text.endsWith(".class") || text.endsWith(".jar");
-    Path path = isCode && access == Access.READ ? null : pathOf(file);
-    if (path != null) {
+    boolean readsCode = access == Access.READ && (text.endsWith(".class") || text.endsWith(".jar"));
+    // Class loaders ask every folder for every class, so only opening one counts.
+    Path path = readsCode && file instanceof File ? null : pathOf(file);
+    if (path == null) {
+      return;
+    }
+    if (access != Access.OVERWRITE && !Inputs.has("output " + path)) {
+      Inputs.noteRead("file " + path, readsCode ? Caller::ofCodeFile : Caller::ofData);
+    }
+    if (access != Access.READ) {
+      Inputs.note("output " + path);
+    }
+    if (!readsCode) {
       Recorder.touch(Recorder.intern(new FileState("file " + nameOf(path), path)), access);
+    }
+  }
+
+  /** Many classes make the same folder, and that ties none to another. */
+  static void make(Object folder) {
+    Path path = pathOf(folder);
+    if (path != null) {
+      Inputs.note("output " + path);
     }
   }
 
@@ -46,6 +63,7 @@ final class FileState extends Resource {
     Path path = pathOf(folder);
     if (path != null) {
       Recorder.touch("folder " + nameOf(path), Access.READ);
+      Inputs.noteRead("folder " + path, Caller::ofData);
     }
   }
 

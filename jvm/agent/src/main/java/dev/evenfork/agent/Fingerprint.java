@@ -28,6 +28,7 @@ final class Fingerprint {
   private int size;
   private int depth;
   private boolean canChange;
+  private boolean metACache;
 
   int size() {
     return size;
@@ -37,12 +38,18 @@ final class Fingerprint {
     return canChange;
   }
 
+  /** Whether it has left out something that may hold results. */
+  boolean metACache() {
+    return metACache;
+  }
+
   long of(@Nullable Object object) {
     if (object == null) {
       return 0;
     }
     if (++size > MOST_OBJECTS || depth == DEEPEST) {
       canChange = true;
+      metACache = true;
       return 0;
     }
     try {
@@ -54,6 +61,7 @@ final class Fingerprint {
 
   private long ofInstance(Object object) throws ReflectiveOperationException {
     Shape shape = Shape.of(object);
+    metACache |= shape.isCache;
     switch (shape.kind) {
       case BENIGN:
         return 0;

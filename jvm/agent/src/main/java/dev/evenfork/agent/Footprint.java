@@ -24,7 +24,10 @@ final class Footprint {
   final Map<String, Resource> named = new HashMap<>();
   final Set<Resource> changeableInStep = new LinkedHashSet<>();
   final List<Site> sitesOfStep = new ArrayList<>();
-  final Set<Site> sitesOfClass = new HashSet<>();
+
+  /** The digest that each changed resource had before the class. */
+  final Map<Resource, Long> before = new HashMap<>();
+
   boolean isOverfull;
 
   /** Each step's test, which is empty for the set-up and the tear-down. */
@@ -78,7 +81,6 @@ final class Footprint {
   /** Takes its touches out of the resources, which the next class uses too. */
   void close() {
     sitesOfStep.forEach(Site::rearm);
-    sitesOfClass.forEach(Site::rearm);
     for (Resource resource : resources) {
       if (!resource.touches.isEmpty()) {
         closed.computeIfAbsent(resource.name, name -> new ArrayList<>()).addAll(resource.touches);

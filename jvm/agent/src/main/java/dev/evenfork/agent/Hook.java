@@ -18,10 +18,15 @@ public enum Hook {
   READ_FIELD,
   WRITE_FIELD,
   READ_RESOURCE,
+  READ_OWN_RESOURCE,
+  NAME_CLASS,
+  REFLECT,
+  READ_LINE,
   READ_FILE,
   OVERWRITE_FILE,
   UPDATE_FILE,
   LIST_FOLDER,
+  MAKE_FOLDER,
   OPEN_STREAM,
   OPEN_RANDOM,
   OPEN_FOR_OUTPUT,
@@ -36,12 +41,13 @@ public enum Hook {
   void record(Object subject, @Nullable Object detail) throws ReflectiveOperationException {
     switch (this) {
       case READ_PROPERTY:
+        read(Setting.PROPERTIES.named((String) subject));
+        break;
       case WRITE_PROPERTY:
-        Access access = this == READ_PROPERTY ? Access.READ : Access.OVERWRITE;
-        Recorder.touch(Setting.PROPERTIES.named((String) subject), access);
+        Recorder.touch(Setting.PROPERTIES.named((String) subject), Access.OVERWRITE);
         break;
       case READ_VARIABLE:
-        Recorder.touch(Setting.VARIABLES.named((String) subject), Access.READ);
+        read(Setting.VARIABLES.named((String) subject));
         break;
       case READ_FIELD:
       case WRITE_FIELD:
@@ -51,7 +57,28 @@ public enum Hook {
         }
         break;
       case READ_RESOURCE:
-        Recorder.touch("resource " + subject, Access.READ);
+        read(Recorder.intern(new Resource("resource " + subject)));
+        break;
+      case READ_OWN_RESOURCE:
+        // The class of a named module does not ask its loader.
+        Inputs.noteRead("resource " + resolve((Class<?>) subject, "" + detail), Caller::ofData);
+        break;
+      case NAME_CLASS:
+        if (!Shape.isJdkName((String) subject)) {
+          Inputs.noteLookedAt("class " + subject);
+        }
+        break;
+      case REFLECT:
+        Inputs.noteLookedAt(Site.inputOf((Class<?>) subject));
+        break;
+      case READ_LINE:
+        String owner = ((StackTraceElement) subject).getClassName();
+        if (!Shape.isJdkName(owner) && !Benign.covers("code " + owner)) {
+          Inputs.noteLookedAt("lines " + owner);
+        }
+        break;
+      case MAKE_FOLDER:
+        FileState.make(subject);
         break;
       case LIST_FOLDER:
         FileState.list(subject);
@@ -66,7 +93,11 @@ public enum Hook {
         // Its arguments may be secret.
         List<String> command = ((ProcessBuilder) subject).command();
         if (!command.isEmpty() && command.get(0) != null) {
-          Recorder.touch("process " + new File(command.get(0)).getName(), Access.READ);
+          String process = "process " + new File(command.get(0)).getName();
+          Recorder.touch(process, Access.READ);
+          if (Caller.ofProcess() != Caller.MACHINERY) {
+            Inputs.note(process);
+          }
         }
         break;
       default:
@@ -74,15 +105,29 @@ public enum Hook {
     }
   }
 
+  private static void read(Resource resource) {
+    Recorder.touch(resource, Access.READ);
+    Inputs.noteRead(resource.name, Caller::ofData);
+  }
+
+  private static String resolve(Class<?> base, String name) {
+    String folder = base.getName().substring(0, base.getName().lastIndexOf('.') + 1);
+    return name.startsWith("/") ? name.substring(1) : folder.replace('.', '/') + name;
+  }
+
   /** Names no host, which may come from a secret. */
   private void recordSocket(InetSocketAddress address) {
     InetAddress host = address.getAddress();
     if (this == BIND) {
       Recorder.touch("port " + address.getPort(), Access.OVERWRITE);
+      Inputs.noteLasting("bound " + address.getPort());
     } else if (host != null && (host.isLoopbackAddress() || host.isAnyLocalAddress())) {
       Recorder.touch("port " + address.getPort(), Access.READ);
+      if (!Inputs.has("bound " + address.getPort())) {
+        Inputs.noteRead("port " + address.getPort(), Caller::ofData);
+      }
     } else {
-      Recorder.touch("connection to another host's port " + address.getPort(), Access.READ);
+      read(Recorder.intern(new Resource("connection to another host's port " + address.getPort())));
     }
   }
 

@@ -1,7 +1,6 @@
 package dev.evenfork.agent;
 
 import java.lang.instrument.ClassFileTransformer;
-import java.security.CodeSource;
 import java.security.ProtectionDomain;
 import java.util.Collections;
 import java.util.Map;
@@ -14,20 +13,6 @@ import org.objectweb.asm.ClassWriter;
 final class Instrumenter implements ClassFileTransformer {
   private final Map<ClassLoader, Boolean> seesProbes =
       Collections.synchronizedMap(new WeakHashMap<>());
-
-  /** Where a class was loaded from: a folder, ending in a slash, or a jar. */
-  static @Nullable String locationOf(@Nullable ProtectionDomain domain) {
-    CodeSource source = domain == null ? null : domain.getCodeSource();
-    if (source == null || source.getLocation() == null) {
-      return null;
-    }
-    return source.getLocation().getProtocol().equals("jrt") ? null : source.getLocation().getPath();
-  }
-
-  /** The project's own classes are recorded even in a package that the list names. */
-  static boolean isBenignCode(String className, String location) {
-    return !location.endsWith("/") && Benign.covers("code " + className);
-  }
 
   @Override
   public byte @Nullable [] transform(
@@ -62,21 +47,21 @@ final class Instrumenter implements ClassFileTransformer {
 
   private byte @Nullable [] withProbes(
       ClassLoader loader, String name, @Nullable ProtectionDomain domain, byte[] bytes) {
-    String location = locationOf(domain);
+    Origin origin = Origin.of(domain);
     String className = name.replace('/', '.');
     boolean isGenerated = name.contains("$$") || name.contains("$MockitoMock$");
-    if (location == null || isGenerated || isBenignCode(className, location)) {
+    if (origin == null
+        || isGenerated
+        || (origin.isBenign(className) && !name.equals(ProbeInserter.SPRING_CONTEXTS))) {
       return null;
     }
     if (!seesProbes(loader)) {
       Recorder.noteGap("the class loader " + loader.getClass().getName() + " hides the probes");
       return null;
     }
-    String code =
-        location.endsWith("/") ? className : location.substring(location.lastIndexOf('/') + 1);
     ClassReader reader = new ClassReader(bytes);
     ClassWriter writer = new ClassWriter(reader, 0);
-    reader.accept(new ProbeInserter(writer, loader, code), 0);
+    reader.accept(new ProbeInserter(writer, loader, origin), 0);
     return writer.toByteArray();
   }
 

@@ -13,6 +13,7 @@ final class JdkHook {
   static final int NONE = -1;
 
   private static final String SYSTEM = "java/lang/System";
+  private static final String CLASS = "java/lang/Class";
   private static final String FILE = "java/io/File";
   private static final String FILES = "java/nio/file/Files";
   private static final String PATH = "(Ljava/nio/file/Path;";
@@ -44,6 +45,11 @@ final class JdkHook {
     add(Hook.READ_FIELD, "java/lang/reflect/Field", "get getBoolean getInt getLong", "(", 0, NONE);
     add(Hook.WRITE_FIELD, "java/lang/reflect/Field", "set setBoolean setInt setLong", "(", 0, NONE);
     add(Hook.READ_RESOURCE, "java/lang/ClassLoader", "getResource getResources", TEXT, 1, NONE);
+    add(Hook.READ_OWN_RESOURCE, CLASS, "getResource getResourceAsStream", TEXT, 0, 1);
+    add(Hook.NAME_CLASS, CLASS, "forName", TEXT, 0, NONE);
+    // All reflection passes through one of these two.
+    add(Hook.REFLECT, CLASS, "reflectionData annotationData", "()", 0, NONE);
+    add(Hook.READ_LINE, "java/lang/StackTraceElement", "getLineNumber toString", "()", 0, NONE);
 
     add(Hook.READ_FILE, "java/io/FileInputStream", "open", TEXT, 1, NONE);
     add(Hook.OPEN_STREAM, "java/io/FileOutputStream", "open", TEXT + "Z", 1, 2);
@@ -56,6 +62,7 @@ final class JdkHook {
         0,
         NONE);
     add(Hook.LIST_FOLDER, FILE, "list listFiles", "(", 0, NONE);
+    add(Hook.MAKE_FOLDER, FILE, "mkdir mkdirs", "()", 0, NONE);
     add(Hook.OVERWRITE_FILE, FILE, "delete", "()", 0, NONE);
     add(Hook.UPDATE_FILE, FILE, "createNewFile renameTo", "(", 0, NONE);
     add(Hook.OVERWRITE_FILE, FILE, "renameTo", "(", 1, NONE);
@@ -69,6 +76,7 @@ final class JdkHook {
         NONE);
     add(Hook.READ_FILE, FILES, "readAttributes newInputStream copy", PATH, 0, NONE);
     add(Hook.LIST_FOLDER, FILES, "newDirectoryStream", PATH, 0, NONE);
+    add(Hook.MAKE_FOLDER, FILES, "createDirectory createDirectories", PATH, 0, NONE);
     add(Hook.OVERWRITE_FILE, FILES, "deleteIfExists", PATH, 0, NONE);
     add(Hook.UPDATE_FILE, FILES, "delete move createSymbolicLink", PATH, 0, NONE);
     add(Hook.OVERWRITE_FILE, FILES, "copy move", PATH + "Ljava/nio/file/Path;", 1, NONE);

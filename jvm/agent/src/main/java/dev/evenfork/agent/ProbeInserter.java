@@ -16,25 +16,32 @@ import org.objectweb.asm.Type;
  * and add no members, so stack maps stay valid and other agents can retransform the class.
  */
 final class ProbeInserter extends ClassVisitor {
+  /** The one class of Spring with probes: through it, tests share their contexts. */
+  static final String SPRING_CONTEXTS =
+      "org/springframework/test/context/cache/DefaultCacheAwareContextLoaderDelegate";
+
+  private static final String JUNIT_CONTEXT = "org/junit/jupiter/api/extension/ExtensionContext";
   private static final String PROBES = Type.getInternalName(Probes.class);
 
   private final @Nullable ClassLoader loader;
-  private final @Nullable String code;
+  private final @Nullable Origin origin;
   private String className = "";
+  private boolean isBundle;
 
   /**
-   * @param code what a use of this class counts as: its name, or its jar's; none in the JDK
+   * @param origin none in the JDK
    */
-  ProbeInserter(ClassVisitor next, @Nullable ClassLoader loader, @Nullable String code) {
+  ProbeInserter(ClassVisitor next, @Nullable ClassLoader loader, @Nullable Origin origin) {
     super(Opcodes.ASM9, next);
     this.loader = loader;
-    this.code = code;
+    this.origin = origin;
   }
 
   @Override
   public void visit(
       int version, int access, String name, String signature, String parent, String[] interfaces) {
     className = name;
+    isBundle = parent != null && parent.matches("java/util/\\w*ResourceBundle");
     super.visit(version, access, name, signature, parent, interfaces);
   }
 
@@ -76,8 +83,10 @@ final class ProbeInserter extends ClassVisitor {
     @Override
     public void visitCode() {
       super.visitCode();
-      if (code != null) {
-        probe(Site.ofCode(code));
+      if (className.equals(SPRING_CONTEXTS)) {
+        probe(Site.of(Site.Kind.STORE, null, "spring", ""));
+      } else if (origin != null) {
+        probe(Site.ofCode(isBundle ? Site.Kind.BUNDLE : Site.Kind.CODE, origin, className));
         if (isInitialiser) {
           probe(Site.of(Site.Kind.INITIALISING, loader, className, ""));
         }
@@ -96,7 +105,7 @@ final class ProbeInserter extends ClassVisitor {
 
     @Override
     public void visitInsn(int opcode) {
-      if (opcode == Opcodes.RETURN && isInitialiser && code != null) {
+      if (opcode == Opcodes.RETURN && isInitialiser && origin != null) {
         probe(Site.of(Site.Kind.INITIALISED, loader, className, ""));
       }
       super.visitInsn(opcode);
@@ -113,7 +122,7 @@ final class ProbeInserter extends ClassVisitor {
     @Override
     public void visitLdcInsn(Object value) {
       super.visitLdcInsn(value);
-      if (code != null && value instanceof Type && ((Type) value).getSort() == Type.OBJECT) {
+      if (origin != null && value instanceof Type && ((Type) value).getSort() == Type.OBJECT) {
         String named = ((Type) value).getInternalName();
         if (!named.startsWith("java/")) {
           probe(Site.of(Site.Kind.LITERAL, loader, named, ""));
@@ -127,8 +136,18 @@ final class ProbeInserter extends ClassVisitor {
       topField = null;
       isTopAParameter = false;
       // The JDK itself gets at single properties this way, so only other callers count.
-      if (code != null && owner.equals("java/lang/System") && name.equals("getProperties")) {
+      if (origin != null && owner.equals("java/lang/System") && name.equals("getProperties")) {
         super.visitMethodInsn(Opcodes.INVOKESTATIC, PROBES, "allProperties", "()V", false);
+      }
+      // A hook inside would also hear of all that the JVM links.
+      if (origin != null && (name + descriptor).startsWith("loadClass(Ljava/lang/String;)")) {
+        super.visitInsn(Opcodes.DUP);
+        super.visitMethodInsn(
+            Opcodes.INVOKESTATIC, PROBES, "loads", "(Ljava/lang/String;)V", false);
+      }
+      if (owner.equals(JUNIT_CONTEXT)
+          && (name.matches("getRoot|getParent") || descriptor.contains("StoreScope;"))) {
+        probe(Site.of(Site.Kind.STORE, null, "junit", ""));
       }
       super.visitMethodInsn(opcode, owner, name, descriptor, isInterface);
     }
@@ -141,6 +160,10 @@ final class ProbeInserter extends ClassVisitor {
       boolean isStatic = opcode == Opcodes.GETSTATIC || opcode == Opcodes.PUTSTATIC;
       if (!isStatic || !isRecorded(owner, name)) {
         super.visitFieldInsn(opcode, owner, name, descriptor);
+        // The cases of a switch over an enum stand in such a field of another class.
+        if (isStatic && name.startsWith("$") && !owner.equals(className)) {
+          probe(Site.of(Site.Kind.LITERAL, loader, owner, ""));
+        }
         return;
       }
       // Also before a write, so that the class is initialized by the test's own thread.
@@ -169,7 +192,7 @@ final class ProbeInserter extends ClassVisitor {
       if (isInitialiser && owner.equals(className)) {
         return false;
       }
-      if (code == null || owner.startsWith("java/")) {
+      if (origin == null || owner.startsWith("java/")) {
         return JdkHook.isGlobal(owner, name);
       }
       // Compilers and other agents keep their own state under such names.
@@ -177,7 +200,7 @@ final class ProbeInserter extends ClassVisitor {
     }
 
     private boolean mayBeLazy(String owner, String name) {
-      return code == null
+      return origin == null
           ? !methodName.startsWith("set") || methodName.equals("setDefaultZone")
           : fieldsTested.contains(owner + "#" + name);
     }

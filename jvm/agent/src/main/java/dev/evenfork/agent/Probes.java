@@ -42,6 +42,10 @@ public final class Probes {
     }
   }
 
+  public static void loads(@Nullable String className) {
+    hook(Hook.NAME_CLASS, className, null);
+  }
+
   public static void allProperties() {
     hook(Hook.READ_PROPERTY, "*", null);
   }
@@ -62,7 +66,6 @@ public final class Probes {
   }
 
   public static void hook(Hook hook, @Nullable Object subject, @Nullable Object detail) {
-
     if (subject != null
         && (!(subject instanceof Field) || isReady((Field) subject))
         && Recorder.pause()) {

@@ -64,6 +64,14 @@ public final class Recorder {
                 }));
   }
 
+  public static void classStarted() {
+    Inputs.classStarted();
+  }
+
+  public static void unitEnded() {
+    Inputs.unitEnded();
+  }
+
   public static void testStarted(String test) {
     atBoundary(
         () -> {
@@ -86,7 +94,20 @@ public final class Recorder {
   /** Returns the footprint as the keys and values of a message, and begins the next. */
   public static List<String> classEnded() {
     List<String> words = new ArrayList<>();
-    atBoundary(() -> words.addAll(endClass().words()));
+    atBoundary(
+        () -> {
+          Footprint ended = endClass();
+          ended.before.forEach(
+              (resource, digest) -> {
+                if (resource.known != digest
+                    && !(resource instanceof FileState)
+                    && !Benign.covers(resource.name)) {
+                  Inputs.fill(resource.name);
+                }
+              });
+          Inputs.classEnded().forEach(input -> words.addAll(Arrays.asList("input", input)));
+          words.addAll(ended.words());
+        });
     for (String gap : gaps) {
       words.addAll(Arrays.asList("gap", gap));
     }
@@ -170,6 +191,7 @@ public final class Recorder {
     if (after != before) {
       resource.known = after;
       synchronized (LOCK) {
+        footprint.before.putIfAbsent(resource, before);
         Touch touch = footprint.touchOf(resource, resource.isCostly());
         touch.before = touch.hasChanged ? touch.before : before;
         touch.after = after;
@@ -191,6 +213,9 @@ public final class Recorder {
   }
 
   static void touch(Resource resource, Access access) {
+    if (resource instanceof StaticField && access != Access.OVERWRITE) {
+      Inputs.note(resource.name);
+    }
     boolean isFirstWrite;
     synchronized (LOCK) {
       if (resource.touches.isEmpty() && footprint.resources.size() >= MOST_RESOURCES) {
@@ -232,10 +257,9 @@ public final class Recorder {
     }
   }
 
-  static void use(String code, Site site) {
+  static void use(String code) {
     synchronized (LOCK) {
       footprint.code.add(code);
-      footprint.sitesOfClass.add(site);
     }
   }
 

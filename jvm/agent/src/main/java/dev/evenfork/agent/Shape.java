@@ -3,6 +3,7 @@ package dev.evenfork.agent;
 import java.io.ByteArrayOutputStream;
 import java.io.File;
 import java.io.StringWriter;
+import java.lang.ref.Reference;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.net.URI;
@@ -61,8 +62,15 @@ final class Shape {
 
   final boolean hasMutableField;
 
+  /** It may hold results that no fingerprint shows. */
+  boolean isCache;
+
   private Shape(Class<?> type) {
     kind = kindOf(type);
+    isCache =
+        kind == Kind.BENIGN
+            && (namesACache(type.getName())
+                || isAny(type, Map.class, Collection.class, Reference.class, ClassValue.class));
     // So that an empty collection counts as nothing, like the null that it may lazily replace.
     nameDigest = isJdk(type) ? 0 : type.getName().replaceFirst("\\$\\$.*", "").hashCode();
     isStructure = isJdk(type) && kind == Kind.FIELDS && !isContainer(type) && !type.isEnum();
@@ -88,6 +96,10 @@ final class Shape {
     }
   }
 
+  static boolean namesACache(String name) {
+    return name.toLowerCase(Locale.ROOT).contains("cache");
+  }
+
   static boolean isJdkName(String name) {
     return name.startsWith("java.") || name.startsWith("jdk.") || name.startsWith("sun.");
   }
@@ -97,9 +109,8 @@ final class Shape {
   }
 
   private static Kind kindOf(Class<?> type) {
-    String location = Instrumenter.locationOf(type.getProtectionDomain());
-    if (isBenign(type)
-        || (location != null && Instrumenter.isBenignCode(type.getName(), location))) {
+    Origin origin = Origin.of(type.getProtectionDomain());
+    if (isBenign(type) || (origin != null && origin.isBenign(type.getName()))) {
       return Kind.BENIGN;
     }
     if (ThreadLocal.class.isAssignableFrom(type)) {
@@ -172,6 +183,11 @@ final class Shape {
       return;
     }
     for (Field field : fieldsOf(level)) {
+      isCache |=
+          !isJdk
+              && !Modifier.isStatic(field.getModifiers())
+              && !field.getType().isPrimitive()
+              && namesACache(field.getName());
       List<Field> list = isJdk ? listInJdk(level, field) : fields;
       if (list != null
           && !Modifier.isStatic(field.getModifiers())

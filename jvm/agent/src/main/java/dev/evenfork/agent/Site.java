@@ -19,8 +19,23 @@ final class Site {
   private static final List<Site> all = new ArrayList<>();
   private static final Map<@Nullable ClassLoader, Map<String, Site>> byLoader = new WeakHashMap<>();
 
+  private static final ClassValue<String> INPUTS =
+      new ClassValue<String>() {
+        @Override
+        protected String computeValue(Class<?> type) {
+          Origin origin = Origin.of(type.getProtectionDomain());
+          return origin == null || origin.isBenign(type.getName())
+              ? Inputs.NOTHING
+              : origin.inputOf(type.getName());
+        }
+      };
+
   enum Kind {
     CODE,
+    /** The code of a resource bundle, which the JDK keeps. */
+    BUNDLE,
+    /** A framework's store, in which one class can leave objects for another. */
+    STORE,
     LITERAL,
     INITIALISING,
     INITIALISED,
@@ -31,24 +46,29 @@ final class Site {
   private final int number;
   private final Kind kind;
   private final String owner;
-  private final String fieldName;
+
+  /** The field's name; for code, what it counts as in {@link Inputs}. */
+  private final String member;
 
   /** Weak, like the field, since tests check that class loaders can be collected. */
   private final WeakReference<@Nullable ClassLoader> loader;
 
   private volatile @Nullable WeakReference<StaticField> field;
 
-  private Site(
-      int number, Kind kind, @Nullable ClassLoader loader, String owner, String fieldName) {
+  /** The input for the class that declares the field. */
+  private volatile @Nullable String declarer;
+
+  private Site(int number, Kind kind, @Nullable ClassLoader loader, String owner, String member) {
     this.number = number;
     this.kind = kind;
     this.loader = new WeakReference<>(loader);
     this.owner = owner;
-    this.fieldName = fieldName;
+    this.member = member;
   }
 
-  static int ofCode(String code) {
-    return of(Kind.CODE, null, code, "");
+  static int ofCode(Kind kind, Origin origin, String internalName) {
+    String className = internalName.replace('/', '.');
+    return of(kind, null, origin.codeOf(className), origin.inputOf(className));
   }
 
   static synchronized int of(Kind kind, @Nullable ClassLoader loader, String owner, String name) {
@@ -81,16 +101,31 @@ final class Site {
   void fire() throws ReflectiveOperationException {
     SILENT[number] = true;
     if (kind == Kind.CODE) {
-      Recorder.use(owner, this);
+      Recorder.use(owner);
+      Inputs.noteCode(member, this);
+    } else if (kind == Kind.BUNDLE) {
+      Inputs.noteLasting(member);
+    } else if (kind == Kind.STORE) {
+      Inputs.noteCode("store " + owner, this);
+      Inputs.fill("store " + owner);
     } else if (kind == Kind.INITIALISING) {
       StaticField.noteInitialising(ownerClass());
+      Inputs.initialiserStarted(inputOf(ownerClass()));
     } else if (kind == Kind.INITIALISED) {
       StaticField.noteInitialised(ownerClass());
+      Inputs.initialiserEnded(inputOf(ownerClass()));
     } else if (kind == Kind.LITERAL) {
-      useOwner();
+      use(ownerClass());
     } else {
-      useOwner();
+      use(ownerClass());
       StaticField state = field();
+      if (declarer != null) {
+        Inputs.note(declarer);
+      }
+      // Whether a class has added to a cache cannot be seen.
+      if (state == null ? Shape.namesACache(member) : state.holdsACache()) {
+        Inputs.fill(state == null ? "field " + declarer + "#" + member : state.name);
+      }
       if (state != null && !state.isConstant()) {
         Recorder.rearmAfterTest(this);
         state.noteSite(this);
@@ -106,11 +141,16 @@ final class Site {
     }
   }
 
-  private void useOwner() throws ClassNotFoundException {
-    String location = Instrumenter.locationOf(ownerClass().getProtectionDomain());
-    if (location != null && location.endsWith("/")) {
-      Recorder.use(owner, this);
+  private void use(Class<?> type) {
+    Origin origin = Origin.of(type.getProtectionDomain());
+    if (origin != null && origin.isProjects()) {
+      Recorder.use(owner);
     }
+    Inputs.noteCode(inputOf(type), this);
+  }
+
+  static String inputOf(Class<?> type) {
+    return INPUTS.get(type);
   }
 
   private Class<?> ownerClass() throws ClassNotFoundException {
@@ -124,6 +164,7 @@ final class Site {
       if (declared == null) {
         Recorder.noteGap("the fields of " + owner + " cannot be listed");
       }
+      declarer = declared == null ? null : inputOf(declared.getDeclaringClass());
       known = new WeakReference<>(declared == null ? null : StaticField.of(declared));
       field = known;
     }
@@ -136,7 +177,7 @@ final class Site {
       return null;
     }
     for (Field declared : Shape.fieldsOf(type)) {
-      if (declared.getName().equals(fieldName)) {
+      if (declared.getName().equals(member)) {
         return declared;
       }
     }

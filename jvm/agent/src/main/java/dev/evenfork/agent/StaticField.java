@@ -38,6 +38,7 @@ final class StaticField extends Resource {
   private final Set<Site> sites = ConcurrentHashMap.newKeySet();
   private volatile boolean isFrozen;
   private volatile boolean isCostly;
+  private volatile boolean holdsACache;
 
   /** Lazy initialization gave it this digest, which so counts as that of null. */
   private volatile long lazyDigest;
@@ -63,11 +64,11 @@ final class StaticField extends Resource {
   private static @Nullable StaticField create(Class<?> owner, String fieldName)
       throws ReflectiveOperationException {
     String name = "field " + owner.getName() + "#" + fieldName;
-    String location = Instrumenter.locationOf(owner.getProtectionDomain());
+    Origin origin = Origin.of(owner.getProtectionDomain());
     boolean isRecorded =
-        location == null
+        origin == null
             ? JdkHook.isGlobal(owner.getName().replace('.', '/'), fieldName)
-            : !Instrumenter.isBenignCode(owner.getName(), location) && !fieldName.startsWith("$");
+            : !origin.isBenign(owner.getName()) && !fieldName.startsWith("$");
     if (!isRecorded || Benign.covers(name)) {
       return null;
     }
@@ -114,6 +115,14 @@ final class StaticField extends Resource {
   void noteLazyValue() {
     lazyDigest = 0;
     lazyDigest = digest();
+    // The JDK's defaults come from the JVM's set-up, whichever class asks first.
+    if (field.getDeclaringClass().getClassLoader() != null) {
+      Inputs.fill(name);
+    }
+  }
+
+  boolean holdsACache() {
+    return holdsACache;
   }
 
   /** Nothing that it leads to can change. */
@@ -139,6 +148,7 @@ final class StaticField extends Resource {
         Modifier.isFinal(field.getModifiers())
             && !fingerprint.canChange()
             && !field.getDeclaringClass().equals(System.class);
+    holdsACache = fingerprint.metACache();
     isCostly = fingerprint.size() > COSTLY_OBJECTS;
     return digest == lazyDigest ? 0 : digest;
   }

@@ -128,7 +128,7 @@ public final class Link {
   public synchronized void enter(int testClass) {
     if (testClass != currentClass && unit != null) {
       sendFootprint();
-      if (tracker != null) {
+      if (tracker != null && testClass != Classes.NONE) {
         tracker.classStarted();
       }
       currentClass = testClass;
@@ -183,6 +183,9 @@ public final class Link {
   private void endUnit() {
     if (unit != null) {
       sendFootprint();
+      if (tracker != null) {
+        tracker.unitEnded();
+      }
       markers.accept(Marker.DONE.text(unit.id));
       send(clocks.stamp(new Message("done")), false);
       unit = null;
@@ -195,6 +198,9 @@ public final class Link {
   private void sendFootprint() {
     if (tracker != null && currentClass != Classes.NONE) {
       send(withClass(tracker.classEnded()), false);
+    } else if (tracker != null && unit != null && tracker.hasUnreportedTests()) {
+      // Any class of the unit may be what brought tests that belong to none.
+      send(tracker.classEnded().withAll("class", unit.classes.ids()), false);
     }
   }
 

@@ -15,7 +15,10 @@ final class Tracker {
   private final Method testStarted;
   private final Method testEnded;
   private final Method classEnded;
+  private final Method classStarted;
+  private final Method unitEnded;
   private @Nullable Method firstClassStarted;
+  private volatile boolean hasUnreportedTests;
 
   Tracker() {
     try {
@@ -23,6 +26,8 @@ final class Tracker {
       testStarted = recorder.getMethod("testStarted", String.class);
       testEnded = recorder.getMethod("testEnded");
       classEnded = recorder.getMethod("classEnded");
+      classStarted = recorder.getMethod("classStarted");
+      unitEnded = recorder.getMethod("unitEnded");
       firstClassStarted = recorder.getMethod("firstClassStarted");
       recorder.getMethod("begin").invoke(null);
     } catch (ReflectiveOperationException e) {
@@ -35,10 +40,20 @@ final class Tracker {
       call(firstClassStarted);
       firstClassStarted = null;
     }
+    call(classStarted);
+  }
+
+  void unitEnded() {
+    call(unitEnded);
+  }
+
+  boolean hasUnreportedTests() {
+    return hasUnreportedTests;
   }
 
   /** Arguments are values, and so stay out of the footprint. */
   void testStarted(@Nullable Object className, @Nullable Object name) {
+    hasUnreportedTests = true;
     call(testStarted, className + "#" + ARGUMENTS.matcher(String.valueOf(name)).replaceFirst(""));
   }
 
@@ -47,6 +62,7 @@ final class Tracker {
   }
 
   Message classEnded() {
+    hasUnreportedTests = false;
     List<?> words = (List<?>) Objects.requireNonNull(call(classEnded));
     Message footprint = new Message("footprint");
     for (int i = 0; i < words.size(); i += 2) {

@@ -23,6 +23,11 @@ public final class Ruling {
   /** How many classes were diagnosed or explained. */
   public final int answered;
 
+  /** Whether selection has left classes out, and how many tests those have. */
+  public final boolean isPartial;
+
+  public final int leftOut;
+
   Ruling(Message finish, List<Throwable> errors, boolean timedOut) {
     this.errors = errors;
     this.timedOut = timedOut;
@@ -30,6 +35,8 @@ public final class Ruling {
     failures = finish.all("failure");
     cancelled = finish.flag("cancelled");
     flakes = finish.number("flakes");
+    isPartial = finish.flag("is-partial");
+    leftOut = finish.number("left-out");
     answered = finish.number("answered");
   }
 }

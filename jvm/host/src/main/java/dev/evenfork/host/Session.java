@@ -4,8 +4,10 @@ import dev.evenfork.fork.Message;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.TimeZone;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
@@ -74,8 +76,9 @@ public final class Session implements AutoCloseable {
     return forkJar;
   }
 
-  public boolean records() {
-    return core.call(new Message("settings")).flag("record");
+  /** Whether suites must run although the tool takes their results for known. */
+  public boolean mustRun() {
+    return core.call(new Message("settings")).flag("must-run");
   }
 
   /** Checks, before the tool is touched, that the core would take on a suite. */
@@ -85,6 +88,7 @@ public final class Session implements AutoCloseable {
 
   /** Prepares the run of a suite that has been admitted. */
   public SuiteRun prepare(Message suite, Tool tool) {
+    suite.with("locale", Locale.getDefault()).with("locale", TimeZone.getDefault().getID());
     SuiteRun run = new SuiteRun(core, suite, tool, scratch.folder, runs::remove);
     runs.add(run);
     return run;

@@ -1,0 +1,36 @@
+//! Keeps secrets out of stored names: a test may build a path or a key from one.
+
+use std::path::Path;
+
+use crate::classes;
+use crate::suite::Suite;
+
+const SECRET_WORDS: [&str; 8] = ["secret", "token", "pass", "_pwd", "credential", "key", "auth", "private"];
+/// A shorter value would also match what is no secret.
+const SHORTEST_SECRET: usize = 8;
+/// A value this long that has a digit and is no path counts as secret under any name.
+const SHORTEST_TOKEN: usize = 20;
+
+/// The values of properties and variables that look secret.
+pub struct Secrets(Vec<String>);
+
+impl Secrets {
+    pub fn of(suite: &Suite) -> Self {
+        let on_command_line = suite.jvm_args.iter().filter_map(|arg| arg.strip_prefix("-D")?.split_once('='));
+        let given = suite.properties.iter().chain(&suite.variables).map(|(name, value)| (&**name, &**value));
+        let is_secret = |(name, value): &(&str, &str)| {
+            let is_token = value.len() >= SHORTEST_TOKEN
+                && value.contains(|c: char| c.is_ascii_digit())
+                && !Path::new(value).is_absolute();
+            is_token
+                || value.len() >= SHORTEST_SECRET && SECRET_WORDS.iter().any(|word| name.to_lowercase().contains(word))
+        };
+        Self(given.chain(on_command_line).filter(is_secret).map(|(_, value)| value.into()).collect())
+    }
+
+    pub fn masked(&self, name: &str) -> String {
+        self.0.iter().filter(|secret| name.contains(*secret)).fold(name.to_string(), |name, secret| {
+            name.replace(secret, &format!("<secret {:04x}>", classes::digest(secret.as_bytes()) as u16))
+        })
+    }
+}

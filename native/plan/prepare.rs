@@ -1,0 +1,87 @@
+//! Reads all that is known of a suite, selects, and plans.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use super::{Plan, Scope, limits, plan, units};
+use crate::classes::{self, TestClass};
+use crate::footprint::{Analysis, Footprints, Needs, Ties};
+use crate::history::{History, Store};
+use crate::machine::Machine;
+use crate::select::{self, Mode, Passes, Question, Selection};
+use crate::settings::Settings;
+use crate::suite::Suite;
+
+/// Where all that is kept of one suite stands.
+pub struct Stores<'a> {
+    root: &'a Path,
+    pub history: Store,
+    pub footprints: Store<Footprints>,
+    pub passes: Store<Passes>,
+}
+
+pub struct Prepared {
+    pub classes: Vec<TestClass>,
+    pub history: History,
+    pub footprints: Footprints,
+    pub selection: Option<Selection>,
+    pub notices: Vec<String>,
+    pub plan: Plan,
+}
+
+impl<'a> Stores<'a> {
+    pub fn new(root: &'a Path, suite_key: &str) -> Self {
+        let history = Store::new(root, suite_key);
+        Self { root, footprints: history.beside(), passes: history.beside(), history }
+    }
+}
+
+pub fn prepare(suite: &Suite, stores: &mut Stores, settings: &Settings, machine: Machine) -> Prepared {
+    // What several threads do at once cannot be told apart.
+    let can_record = suite.diagnose.is_none() && !limits::runs_threads(suite);
+    let mode = Mode::of_run(suite, settings, can_record);
+    let threads = if mode.is_some() { machine.cores } else { machine.cores.min(1 + suite.candidates.len() / 100) };
+    // A pool of its own, because the global one would leave its threads behind in a daemon.
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads);
+    let work = || prepare_for(mode, can_record, suite, stores, settings, machine);
+    pool.build_scoped(rayon::ThreadBuilder::run, |pool| pool.install(work)).expect("threads can be started")
+}
+
+fn prepare_for(
+    mode: Option<Mode>,
+    can_record: bool,
+    suite: &Suite,
+    stores: &mut Stores,
+    settings: &Settings,
+    machine: Machine,
+) -> Prepared {
+    let Stores { root, history, footprints, passes } = stores;
+    let read_classes = || (classes::scan(suite), mode.map(|mode| select::read_inputs(suite, settings, root, mode)));
+    let load = || (history.load(), footprints.load(), mode.map(|_| passes.load()).unwrap_or_default());
+    let ((classes, inputs), ((history, mut notices), (mut footprints, of_footprints), (passes, of_passes))) =
+        rayon::join(read_classes, load);
+    notices.extend(of_footprints.into_iter().chain(of_passes));
+    let inputs = inputs.and_then(|read| read.map_err(|notice| notices.push(notice)).ok());
+
+    let selects = inputs.is_some() && settings.select != Mode::All;
+    if selects && suite.explain.is_none() {
+        footprints.presume_current(&classes);
+    }
+    let analysis = Analysis::with(settings, suite, &classes, &footprints);
+    let (ties, needs) = (Ties::of(suite, &analysis), Needs::from_analysis(&analysis));
+    let selection = mode.zip(inputs).map(|(mode, inputs)| {
+        let companions =
+            &units::companions(&classes, &[&settings.rules[..], &history.rules_in_force(&classes)].concat());
+        let question = Question { suite, classes: &classes, history: &history, needs: &needs, companions, settings };
+        Selection::new(question, mode, inputs, passes)
+    });
+    let by_footprints = selects && mode == Some(Mode::Changed);
+    let scope = Scope {
+        left_out: selection.as_ref().map_or_else(BTreeSet::new, Selection::left_out),
+        records: can_record && settings.record || by_footprints,
+        follows_up: by_footprints,
+        needs,
+    };
+    let plan = plan(suite, &classes, &history, &ties, scope, settings, machine);
+    Prepared { classes, history, footprints, selection, notices, plan }
+}

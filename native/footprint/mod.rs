@@ -122,6 +122,15 @@ impl Footprints {
         self.classes.get(&class.name).filter(|footprint| footprint.digest == class.facts.digest)
     }
 
+    /// Whether the class has a footprint without gaps, and uses nothing that lies outside the machine's files.
+    pub fn is_complete(&self, class: &TestClass) -> bool {
+        let is_outside = |touch: &Touch| {
+            ["port ", "process ", "connection "].iter().any(|kind| self.name(touch.resource).starts_with(kind))
+        };
+        self.of_unchanged(class)
+            .is_some_and(|footprint| footprint.gaps.is_empty() && !footprint.touches.iter().any(is_outside))
+    }
+
     pub fn is_stale(&self, class: &TestClass) -> bool {
         self.classes.contains_key(&class.name) && self.of_unchanged(class).is_none()
     }

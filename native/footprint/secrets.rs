@@ -17,15 +17,30 @@ pub struct Secrets(Vec<String>);
 impl Secrets {
     pub fn of(suite: &Suite) -> Self {
         let on_command_line = suite.jvm_args.iter().filter_map(|arg| arg.strip_prefix("-D")?.split_once('='));
-        let given = suite.properties.iter().chain(&suite.variables).map(|(name, value)| (&**name, &**value));
+        let given = suite
+            .properties
+            .iter()
+            .chain(&suite.system_properties)
+            .chain(&suite.variables)
+            .map(|(name, value)| (&**name, &**value));
         let is_secret = |(name, value): &(&str, &str)| {
             let is_token = value.len() >= SHORTEST_TOKEN
                 && value.contains(|c: char| c.is_ascii_digit())
                 && !Path::new(value).is_absolute();
-            is_token
-                || value.len() >= SHORTEST_SECRET && SECRET_WORDS.iter().any(|word| name.to_lowercase().contains(word))
+            is_token || value.len() >= SHORTEST_SECRET && Self::is_name_of_one(name)
         };
         Self(given.chain(on_command_line).filter(is_secret).map(|(_, value)| value.into()).collect())
+    }
+
+    pub fn is_name_of_one(name: &str) -> bool {
+        SECRET_WORDS.iter().any(|word| name.to_lowercase().contains(word))
+    }
+
+    /// A password such as "postgres" stands in many a name that was not built from it.
+    pub fn are_in(&self, name: &str) -> bool {
+        let is_a_word =
+            |secret: &str| secret.len() == SHORTEST_SECRET && secret.chars().all(|c| c.is_ascii_lowercase());
+        self.0.iter().any(|secret| name.contains(secret) && !is_a_word(secret))
     }
 
     pub fn masked(&self, name: &str) -> String {

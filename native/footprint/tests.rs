@@ -108,8 +108,7 @@ proptest! {
         let footprints = recorded(&suite, reports);
 
         let ties = Ties::of(&suite, &Analysis::of(&suite, &classes, &footprints, &Benign::with(&[])));
-        let mut settings = Settings::default();
-        settings.forks = Forks::Exactly(3);
+        let settings = Settings { forks: Forks::Exactly(3), ..Settings::default() };
         let machine = Machine { cores: 4, total_memory: 1 << 36, usable_memory: 1 << 36 };
         let plan = crate::plan::plan(&suite, &classes, &History::default(), &ties, Default::default(), &settings, machine);
         let Some(mut assignments) = plan.assignments else { return Ok(()) };

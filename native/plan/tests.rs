@@ -42,8 +42,7 @@ impl Case {
     }
 
     fn plan(&self, cores: usize, forks: Forks) -> Plan {
-        let mut settings = Settings::default();
-        settings.forks = forks;
+        let settings = Settings { forks, ..Settings::default() };
         plan(
             &self.suite,
             &self.classes,

@@ -21,6 +21,9 @@ use crate::wire::Message;
 /// The host puts it into the scratch folder.
 const AGENT_JAR: &str = "evenfork-agent.jar";
 
+/// Tests can leave each other state inside these, where the agent does not follow.
+const STATEFUL_LIBRARIES: [&str; 5] = ["spring-test", "h2-", "hsqldb", "hibernate", "testcontainers"];
+
 pub struct Recorder {
     pub jvm_arg: String,
     pub recording: Recording,
@@ -67,7 +70,7 @@ pub fn keep(
         let analysis = Analysis::with(runner.settings, suite, classes, &footprints);
         report(runner, &analysis);
         // A pass only vouches for the needs that its run has met.
-        (observed, needs) = (recorder.observed, plan.scope.follows_up.then(|| Needs::from_analysis(&analysis)));
+        (observed, needs) = (recorder.observed, verdict.has_followed_up.then(|| Needs::from_analysis(&analysis)));
     }
     if let Some(selection) = selection {
         let (needs, scratch) = (needs.as_ref().unwrap_or(&plan.scope.needs), runner.shared.lock().scratch.clone());
@@ -91,7 +94,8 @@ fn merged(mut stored: Footprints, recording: Recording, at: u64, console: Consol
 pub fn needs(runner: &LiveRunner, known: &[ClassId]) -> Option<Needs> {
     let Console { suite, classes } = runner.console;
     let fresh = runner.shared.lock().desk(runner.id).recorder.as_ref()?.recording.footprints.clone();
-    let is_known = |&id: &ClassId| fresh.of_unchanged(&classes[id]).is_some_and(|footprint| footprint.gaps.is_empty());
+    let hides_state = STATEFUL_LIBRARIES.iter().any(|name| suite.has_jar(name)) || !runner.settings.benign.is_empty();
+    let is_known = |&id: &ClassId| !hides_state && fresh.is_complete(&classes[id]);
     known.iter().all(is_known).then_some(())?;
     let footprints = runner.footprints.clone().overlaid(fresh);
     Some(Needs::from_analysis(&Analysis::with(runner.settings, suite, classes, &footprints)))

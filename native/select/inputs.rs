@@ -11,18 +11,20 @@
 //!
 //! What is absent has a digest too. Any other name, such as `process git`, has none, so its class always runs.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::SystemTime;
 
+use super::Mode;
 use super::contents::{Contents, combine, digest_file};
 use super::graph::Graph;
 use super::links::Sight;
 use super::setup::{Setup, digest_all, digest_setting};
-use super::{Mode, SOURCE_ENDINGS};
 use crate::footprint::Benign;
+use crate::settings::FILE_NAME;
 use crate::suite::Suite;
 
 const LIBRARIES: &str = "the libraries";
@@ -31,6 +33,9 @@ const CLASSES: &str = "the classes";
 const RESOURCES: &str = "the resources";
 const MODULE_FILES: &str = "the module's files";
 const BUILD_FILES: [&str; 3] = ["pom.xml", "build.gradle", "build.gradle.kts"];
+/// As the endings of source files, and as the folders that hold them.
+const LANGUAGES: [&str; 5] = ["java", "kt", "kotlin", "scala", "groovy"];
+const SET_UPS: &str = "the suite's set-up classes";
 const ABSENT: u64 = 0;
 const A_FOLDER: u64 = 1;
 
@@ -39,6 +44,8 @@ pub struct Inputs {
     pub setup: Setup,
     pub root: PathBuf,
     pub benign: Benign,
+    /// The classes that set up a whole TestNG suite.
+    pub set_ups: Vec<String>,
     folder: PathBuf,
     /// Folders that the build and Evenfork write to.
     pub outputs: Vec<PathBuf>,
@@ -59,6 +66,7 @@ impl Inputs {
             setup: Setup::of(suite, root),
             root: root.into(),
             benign,
+            set_ups: Vec::new(),
             folder: suite.folder.clone(),
             outputs: built.chain([history]).map(PathBuf::from).collect(),
             since,
@@ -70,7 +78,7 @@ impl Inputs {
     /// Those that count for every class.
     pub fn common(&self, mode: Mode) -> Vec<String> {
         let mut parts: Vec<&str> = self.setup.parts.iter().map(|(name, _)| *name).collect();
-        parts.extend([LIBRARIES, DESCRIPTOR]);
+        parts.extend([LIBRARIES, DESCRIPTOR, SET_UPS]);
         parts.extend((mode == Mode::Modules).then_some(CLASSES));
         let mut names = Vec::new();
         if mode != Mode::Changed {
@@ -113,6 +121,7 @@ impl Inputs {
         let ids = || 0..contents.entries.len();
         Some(match name {
             LIBRARIES => contents.libraries,
+            SET_UPS => combine(self.set_ups.iter().filter_map(|class| self.digest(&format!("reach {class}")))),
             DESCRIPTOR => contents.digest_of(contents.find_class("module-info").into_iter(), |entry| entry.raw),
             CLASSES => {
                 let reads_files = contents.entries.iter().any(|entry| entry.links.sight == Sight::AllClassFiles);
@@ -138,23 +147,34 @@ impl Inputs {
         }
     }
 
-    /// Without an agent, any file of the module may be a test's data, unless it is source code or Git ignores it.
+    /// Without an agent, any file of the module may be a test's data, unless it is compiled or Git ignores it.
     fn of_module_files(&self) -> Option<u64> {
-        let outputs = self.outputs.clone();
+        let (outputs, sources) = (self.outputs.clone(), self.folder.join("src"));
         let is_own = move |found: &ignore::DirEntry| {
-            let is_module = || BUILD_FILES.iter().any(|name| found.path().join(name).exists());
-            let name = found.file_name().to_string_lossy();
+            let (path, name) = (found.path(), found.file_name().to_string_lossy());
+            let in_sources = path.strip_prefix(&sources).ok().map(|rest| rest.iter().count());
+            let is_module = || in_sources.is_none() && BUILD_FILES.iter().any(|name| path.join(name).exists());
             match found.file_type().is_some_and(|kind| kind.is_dir()) {
-                true => !outputs.iter().any(|output| output == found.path()) && !is_module(),
-                false => !BUILD_FILES.contains(&&*name) && !SOURCE_ENDINGS.iter().any(|end| name.ends_with(end)),
+                true => !name.starts_with('.') && !outputs.iter().any(|output| output == path) && !is_module(),
+                false => found.depth() > 1 || !BUILD_FILES.contains(&&*name) && name != FILE_NAME,
             }
         };
         let mut walk = ignore::WalkBuilder::new(&self.folder);
-        walk.require_git(false).git_global(false).filter_entry(is_own).sort_by_file_name(Ord::cmp);
+        walk.hidden(false).require_git(false).git_global(false).filter_entry(is_own).sort_by_file_name(Ord::cmp);
+        let is_compiled = |path: &Path| {
+            let is_language = |name: &OsStr| LANGUAGES.iter().any(|language| name == *language);
+            let mut folders = path.strip_prefix(&self.folder).unwrap_or(path).iter();
+            let class = || path.with_extension("class");
+            let has_class = |depth| {
+                self.contents.find(&self.name_of(&class()).split('/').skip(depth).collect::<Vec<_>>().join("/"))
+            };
+            path.extension().is_some_and(is_language)
+                && (folders.any(is_language) || (0..path.iter().count()).any(|depth| has_class(depth).is_some()))
+        };
         let mut digests = Vec::new();
         for found in walk.build() {
             let path = found.ok()?.into_path();
-            if path.is_file() {
+            if !is_compiled(&path) && path.is_file() {
                 digests.extend([digest_all([self.name_of(&path)]), digest_file(&path).ok()?]);
             }
         }

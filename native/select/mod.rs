@@ -31,9 +31,6 @@ use crate::suite::Suite;
 use inputs::Inputs;
 use passes::Pass;
 
-/// Files that count through the classes or settings that are made of them.
-const SOURCE_ENDINGS: [&str; 7] = [".java", ".kt", ".scala", ".groovy", ".gradle", ".gradle.kts", "evenfork.toml"];
-
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Mode {
@@ -121,8 +118,9 @@ pub fn read_inputs(suite: &Suite, settings: &Settings, history: &Path, mode: Mod
 }
 
 impl Selection {
-    pub fn new(question: Question, mode: Mode, inputs: Inputs, passes: Passes) -> Self {
+    pub fn new(question: Question, mode: Mode, mut inputs: Inputs, passes: Passes) -> Self {
         let Question { suite, classes, history, needs, settings, .. } = question;
+        inputs.set_ups = set_ups(classes).cloned().collect();
         // Taken now, since tests may write to these files.
         inputs.common(mode).iter().for_each(|name| _ = inputs.digest(name));
         let holds = holding(&inputs, &passes, classes, mode);
@@ -213,7 +211,16 @@ impl Selection {
         };
         spread(&|id| needs.readers_of(id).collect(), Reason::After);
         let in_company = |id| companions.iter().filter(move |group| group.contains(&id)).flatten().copied();
-        spread(&|id| needs.of(id).map(|need| need.writer).chain(in_company(id)).collect(), Reason::NeededBy);
+        // TestNG runs a suite's set-up only if a class that holds it takes part.
+        let holders: Vec<ClassId> = set_ups(classes)
+            .filter_map(|set_up| {
+                classes
+                    .iter()
+                    .position(|class| !class.facts.is_abstract && class.facts.testng.suite_set_ups.contains(set_up))
+            })
+            .collect();
+        let needed = |id| needs.of(id).map(|need| need.writer).chain(in_company(id)).chain(holders.iter().copied());
+        spread(&|id| needed(id).collect(), Reason::NeededBy);
     }
 }
 
@@ -229,6 +236,11 @@ fn holding(inputs: &Inputs, passes: &Passes, classes: &[TestClass], mode: Mode) 
         is_asked && inputs.digest(name) == Some(*digest)
     };
     is_asked.par_iter().enumerate().map(holds).collect()
+}
+
+/// The classes that set up a whole TestNG suite.
+fn set_ups(classes: &[TestClass]) -> impl Iterator<Item = &String> {
+    classes.iter().flat_map(|class| &class.facts.testng.suite_set_ups).collect::<BTreeSet<_>>().into_iter()
 }
 
 fn after(needs: &Needs, classes: &[TestClass], id: ClassId) -> u64 {

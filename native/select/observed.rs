@@ -57,7 +57,9 @@ impl Observed {
             let is_built = inputs.outputs.iter().any(|output| path.starts_with(output));
             let is_tests =
                 path.ancestors().any(|folder| made.contains(folder) && !is_build_folder(folder, &class_path));
-            let is_scrap = (is_temporary || is_built) && (is_tests || is_made_up(name) || path == temp);
+            let is_nameless = is_made_up(name) && !class_path.iter().any(|entry| path.starts_with(entry));
+            let is_scrap = (is_temporary || is_built) && (is_tests || is_nameless || path == temp)
+                || is_tests && inputs.benign.covers(name);
             let foreign =
                 SYSTEM_FOLDERS.iter().map(Path::new).chain([scratch]).chain(inputs.setup.java_home.as_deref());
             !is_scrap && !libraries.contains(path) && !{ foreign }.any(|folder| path.starts_with(folder))
@@ -69,14 +71,14 @@ impl Observed {
                 "output" | "bound" => return None,
                 // The system chose it, for a server that the tests have started.
                 "port" if name.parse().is_ok_and(|port: u16| port >= FIRST_DYNAMIC_PORT) => return None,
-                "class" | "lines" if is_of_a_library(name, inputs) => return None,
+                "class" | "lines" => return (!is_of_a_library(name, inputs)).then(|| input.clone()),
                 "file" | "folder" => {
                     let named = format!("{kind} {}", inputs.name_of(name.as_ref()));
                     is_input(name.as_ref(), &named).then_some(named)?
                 }
                 _ => input.clone(),
             };
-            Some(if secrets.masked(&input) == input { input } else { "unknown it builds a name from a secret".into() })
+            Some(if secrets.are_in(&input) { "unknown it builds a name from a secret".into() } else { input })
         };
         Digested { observed: self, inputs, meanings: self.names.iter().map(meaning).collect() }
     }

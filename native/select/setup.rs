@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::classes::digest;
-use crate::footprint::Benign;
+use crate::footprint::{Benign, Secrets};
 use crate::suite::Suite;
 
 /// The JVM reads such properties and variables before any hook could tell.
@@ -25,6 +25,7 @@ const JVM_VARIABLES: [&str; 9] = [
 ];
 /// These steer the build tool or Evenfork.
 const BUILD_PROPERTIES: [&str; 5] = ["evenfork.", "org.gradle.", "maven.", "surefire.", "style."];
+const SECRET_DIGESTS: u64 = 1 << 16;
 const COVERAGE_AGENTS: [&str; 5] = ["jacoco", "kover", "coverage", "clover", "cobertura"];
 
 pub struct Setup {
@@ -81,14 +82,19 @@ impl Setup {
 
 /// Of one property or variable, or of `*`: all but the benign ones, which differ from run to run.
 pub fn digest_setting(settings: &BTreeMap<String, String>, kind: &str, name: &str, benign: &Benign) -> u64 {
+    let whole = || digest_all(lines(settings.get_key_value(name).into_iter()));
     match name {
         "*" => digest_all(lines(settings.iter().filter(|(name, _)| !benign.covers(&format!("{kind} {name}"))))),
-        _ => digest_all(lines(settings.get_key_value(name).into_iter())),
+        // Too few bits to confirm a guess.
+        _ if Secrets::is_name_of_one(name) => whole() % SECRET_DIGESTS,
+        _ => whole(),
     }
 }
 
 pub fn measures_coverage(suite: &Suite) -> bool {
-    let mut agents = suite.jvm_args.iter().filter_map(|arg| arg.strip_prefix("-javaagent:")?.split('=').next());
+    // A path with spaces has come apart.
+    let line = suite.jvm_args.join(" ");
+    let mut agents = line.split("-javaagent:").skip(1).filter_map(|rest| rest.split(".jar").next());
     let is_for_coverage = |agent: &str| {
         let jar = agent.rsplit(['/', '\\']).next().unwrap_or(agent).to_lowercase();
         COVERAGE_AGENTS.iter().any(|name| jar.contains(name))

@@ -26,13 +26,14 @@ impl<R: Runner> Judge<'_, R> {
         let is_open = |&reader: &ClassId| !self.verdict.settled.get(&reader).is_some_and(|results| results.failed());
         let affected = closure(missed.map(|need| need.reader).filter(is_open), |id| needs.readers_of(id).collect());
         let classes = self.with_needs(affected, &needs);
-        if classes.is_empty() {
-            return Ok(());
+        if !classes.is_empty() {
+            self.left_out.retain(|class| !classes.contains(class));
+            self.verdict.repeated = true;
+            self.runner.tell(Notice::FollowingUp(classes.len()));
+            self.run_in_stock_order(classes.into_iter().collect(), true)?;
         }
-        self.left_out.retain(|class| !classes.contains(class));
-        self.verdict.repeated = true;
-        self.runner.tell(Notice::FollowingUp(classes.len()));
-        self.run_in_stock_order(classes.into_iter().collect(), true)
+        self.verdict.has_followed_up = !self.halted;
+        Ok(())
     }
 
     /// Of the classes that were left out, takes back those that a run of `open` in stock order may need.

@@ -119,6 +119,8 @@ pub struct Verdict {
     pub repeated: bool,
     /// The classes that selection has spared to the end.
     pub left_out: Vec<ClassId>,
+    /// The needs that this run's footprints show have been met.
+    pub has_followed_up: bool,
     /// Something failed that belongs to no class.
     has_stray_failure: bool,
 }

@@ -220,8 +220,7 @@ impl World {
     }
 
     fn with_judge<T>(&self, dice: u64, act: impl FnOnce(Judge<Stage>) -> Result<T, Cancelled>) -> (T, Stage<'_>) {
-        let mut settings = Settings::default();
-        settings.forks = Forks::Exactly(3);
+        let settings = Settings { forks: Forks::Exactly(3), ..Settings::default() };
         let machine = Machine { cores: 3, total_memory: 1 << 36, usable_memory: 1 << 36 };
         let plan = crate::plan::plan(
             &self.suite,

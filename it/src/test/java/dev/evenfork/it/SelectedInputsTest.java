@@ -173,6 +173,13 @@ class SelectedInputsTest {
     Project project = new Project(tool, temp);
     String files = "java.nio.file.Files.";
     this.files.put("src/main/resources/edited.txt", "«1|2»");
+    this.files.put("src/test/resources/order-1700000000.json", "«1|2»");
+    test(
+        "DatedFixture",
+        files
+            + "readAllBytes(java.nio.file.Paths.get(\""
+            + tool.pick("target/test-classes", "build/resources/test")
+            + "/order-1700000000.json\"));");
     test("EditedResource", "getClass().getResourceAsStream(\"/edited.txt\").close();");
     this.files.put("src/test/resources/late.txt", "«|appears»");
     test("AbsentResource", "getClass().getResource(\"/late.txt\");");
@@ -255,11 +262,16 @@ class SelectedInputsTest {
     }
     affected.addAll(List.of("Context1", "Context2", "Store1", "Store2"));
     bystander("ZBystander", "");
+    project.configure(
+        "",
+        "systemProperty 'spring.profiles.active', System.getProperty('spring.profiles.active', '')");
     write(project, 1).runTests(CHANGED, ONE_FORK).green();
 
     Build changed = write(project, 2).runTests(CHANGED, ONE_FORK).green();
+    Build profiled = project.runTests(CHANGED, ONE_FORK, "-Dspring.profiles.active=other").green();
 
     assertThat(changed.journal().names()).as(changed.log()).hasSameElementsAs(affected);
+    assertThat(profiled.journal().names()).as(profiled.log()).contains("Context1", "Context2");
   }
 
   @BothTools

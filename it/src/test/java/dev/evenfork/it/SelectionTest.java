@@ -200,6 +200,40 @@ class SelectionTest {
     project.runTests(CHANGED, "-Devenfork.coverage=partial").green().saying(NOTHING).reporting();
   }
 
+  @BothTools
+  void aClassThatFailsWithoutAnothersRowsGetsTheStockVerdict(Tool tool) {
+    Project project = new Project(tool, temp);
+    String run =
+        "java.sql.DriverManager.getConnection(\"jdbc:h2:mem:fx;DB_CLOSE_DELAY=-1\").createStatement().execute(\"%s\");";
+    project
+        .library("com.h2database:h2:2.2.224")
+        .test("ATest", run.formatted("create table t(i int)"))
+        .test("BTest", run.formatted("select 1 from t"));
+    project.runTests(CHANGED, ONE_FORK).green();
+
+    project.edit(test("B"), "select 1", "select 2");
+
+    project.runTests(CHANGED).green().saying("selected 1 of", "2 classes in stock order");
+  }
+
+  @BothTools
+  void aTestNgSuiteKeepsItsSetUpAndRunsWholeIfThatChanges(Tool tool) {
+    Project project = new Project(tool, temp);
+    project
+        .with(FixtureModule.Framework.TESTNG)
+        .source(
+            "SetUpTest",
+            "public class SetUpTest { @BeforeSuite public void start() { Journal.state = \"one\"; } }");
+    priced(project)
+        .test("ReaderTest", "j.check(Journal.state.equals(\"one\"), \"not set up\" + Price.of());");
+    project.runTests(STATIC).green();
+
+    project.edit(PRICE, "1", "2");
+    project.runTests(STATIC).green().reporting("PriceTest passed", "ReaderTest passed");
+    project.edit(test("SetUp"), "one", "two");
+    project.runTests(STATIC).red().saying("the suite's set-up classes changed", "not set up");
+  }
+
   @Test
   void gradleTakesNoSelectiveRunForAFullOne() {
     Project project = priced(new Project(Tool.GRADLE, temp)).writeBuildFiles();

@@ -153,6 +153,18 @@ final class SurefireExecution {
             "getSystemPropertyVariables", "getSystemProperties", "getEnvironmentVariables")) {
       suite.withPairs("property", map(getter));
     }
+    for (String getter :
+        Arrays.asList(
+            "isEnableAssertions",
+            "useModulePath",
+            "isUseSystemClassLoader",
+            "isChildDelegation",
+            "isReuseForks",
+            "getWorkingDirectory",
+            "getIncludes",
+            "getExcludes")) {
+      suite.with("configuration", text(getter));
+    }
     for (String getter : Arrays.asList("getIncludesFile", "getExcludesFile")) {
       suite.with("configuration-file", optional(getter));
     }

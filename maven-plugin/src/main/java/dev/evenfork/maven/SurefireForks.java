@@ -19,6 +19,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Properties;
 import java.util.Random;
+import java.util.TreeMap;
 import java.util.concurrent.Future;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -114,7 +115,8 @@ final class SurefireForks implements Tool {
         .withAll("more-class-path", classPath())
         .with("java", java)
         .withPairs("system-property", (Map<?, ?>) systemProperties)
-        .with("configuration", provider);
+        .with("configuration", provider)
+        .withPairs("configuration", new TreeMap<>(providerProperties));
   }
 
   private boolean isTestNg() {

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
+import java.util.Locale;
 
 /** Records what tests touch. The fork drives it through {@link Recorder}. */
 public final class Agent {
@@ -31,7 +32,10 @@ public final class Agent {
     Recorder.pause();
     FileState.notePlaces();
     new Fingerprint().of(Arrays.asList(Collections.singletonMap("", new ThreadLocal<>())));
-    Site.inputOf(Caller.ofData().getClass());
+    // A test that restores the default locale also fills this in, which is no change.
+    Locale unused = Locale.getDefault(Locale.Category.FORMAT);
+    Caller.ofData();
+    Site.inputOf(Agent.class);
     // One that can retransform comes after JaCoCo's, which so sees the classes as compiled.
     jvm.addTransformer(new Instrumenter(), true);
     try {

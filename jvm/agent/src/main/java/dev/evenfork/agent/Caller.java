@@ -9,6 +9,7 @@ enum Caller {
   /** The build tool, or a class loader that fetches code. No test's outcome rests on it. */
   MACHINERY;
 
+  private static final String AGENT = "dev.evenfork.agent.";
   private static final String[] TOOLS = {
     "dev.evenfork.",
     "org.apache.maven.surefire.",
@@ -24,6 +25,7 @@ enum Caller {
   private static final String[] CONDUITS = {
     "java.io.",
     "java.lang.",
+    "java.net.Socket",
     "java.net.URL",
     "java.nio.file.",
     "java.security.AccessController",
@@ -34,7 +36,7 @@ enum Caller {
     "jdk.internal.loader.",
     "sun.misc.",
     "sun.net.www.",
-    "sun.nio.fs.",
+    "sun.nio.",
     "kotlin.io.",
     "scala.io.",
     "org.codehaus.groovy.runtime."
@@ -54,11 +56,22 @@ enum Caller {
     return find(false, true);
   }
 
+  /** Whether a library without probes has itself called the hooked method. */
+  static boolean isAFramework() {
+    for (StackTraceElement frame : new Throwable().getStackTrace()) {
+      String owner = frame.getClassName();
+      if (!owner.startsWith(AGENT) && !owner.equals("java.lang.System")) {
+        return !startsWithAny(owner, TOOLS) && Benign.covers("code " + owner);
+      }
+    }
+    return false;
+  }
+
   private static Caller find(boolean isCodeFile, boolean isProcess) {
     Caller caller = PROBED;
     for (StackTraceElement frame : new Throwable().getStackTrace()) {
       String owner = frame.getClassName();
-      if (owner.startsWith("dev.evenfork.agent.")) {
+      if (owner.startsWith(AGENT)) {
         continue;
       }
       if (isCodeFile

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 /** What a hooked method of the JDK is about to do. */
 public enum Hook {
   READ_PROPERTY,
+  GET_PROPERTIES,
   WRITE_PROPERTY,
   READ_VARIABLE,
   READ_FIELD,
@@ -42,6 +43,12 @@ public enum Hook {
     switch (this) {
       case READ_PROPERTY:
         read(Setting.PROPERTIES.named((String) subject));
+        break;
+      case GET_PROPERTIES:
+        // Probed code reports its own calls.
+        if (!Inputs.has("property *") && Caller.isAFramework()) {
+          Inputs.noteLasting("property *");
+        }
         break;
       case WRITE_PROPERTY:
         Recorder.touch(Setting.PROPERTIES.named((String) subject), Access.OVERWRITE);

@@ -39,6 +39,7 @@ final class JdkHook {
 
   static {
     add(Hook.READ_PROPERTY, SYSTEM, "getProperty", TEXT, 0, NONE);
+    add(Hook.GET_PROPERTIES, SYSTEM, "getProperties", "()", NONE, NONE);
     add(Hook.WRITE_PROPERTY, SYSTEM, "setProperty clearProperty", TEXT, 0, NONE);
     add(Hook.READ_VARIABLE, SYSTEM, "getenv", TEXT, 0, NONE);
     add(Hook.READ_VARIABLE, SYSTEM, "getenv", "()", NONE, NONE);

@@ -70,6 +70,7 @@ final class Shape {
     isCache =
         kind == Kind.BENIGN
             && (namesACache(type.getName())
+                || type.getName().matches(".*(Lazy|Supplier).*")
                 || isAny(type, Map.class, Collection.class, Reference.class, ClassValue.class));
     // So that an empty collection counts as nothing, like the null that it may lazily replace.
     nameDigest = isJdk(type) ? 0 : type.getName().replaceFirst("\\$\\$.*", "").hashCode();

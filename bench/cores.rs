@@ -3,15 +3,13 @@
 //! `cargo bench --bench cores -- FOLDER [jvm-per-class] [junit4]`, with the suite's folder of history files. Both sides
 //! get the same class times, so the ratio shows what scheduling gains, and nothing of what JVM flags do.
 
-use std::collections::HashSet;
 use std::env;
 
 use evenfork::classes::{Facts, TestClass};
+use evenfork::forecast::Imagined;
 use evenfork::history::Store;
 use evenfork::machine::Machine;
-use evenfork::plan::{Assignment, plan};
-use evenfork::schedule::simulator::{ImaginedSuite, ImaginedUnit, simulate};
-use evenfork::schedule::{Budget, Terms, Unit};
+use evenfork::plan::plan;
 use evenfork::settings::Settings;
 use evenfork::suite::Suite;
 
@@ -40,44 +38,12 @@ fn main() {
         let machine = Machine { cores, total_memory: memory, usable_memory: memory };
         let plan =
             plan(&suite, &classes, &history, &Default::default(), Default::default(), &Settings::default(), machine);
-        let whole = |id| Assignment::as_stock(vec![id], &classes, &plan.estimates).unit;
-        let in_stock_order: Vec<Unit> = (0..classes.len()).map(|id| Unit { own_jvm: false, ..whole(id) }).collect();
-        let planned = plan.assignments.as_ref().map_or(in_stock_order.clone(), |found| sliced(found));
-        let budget = Budget { cores, memory, forks: usize::MAX };
-        let stock = seconds(budget, Terms { forks: cores, ceiling: cores, ..plan.terms }, in_stock_order);
-        let ours = seconds(budget, plan.terms, planned);
+        let stock = Imagined::stock(&plan, &classes, machine, cores).seconds();
+        let ours = Imagined::planned(&plan, &classes, machine).seconds();
         println!(
             "{cores:2} cores: stock {stock:5.1} s, ours {ours:5.1} s on {} forks, {:.1}x",
             plan.terms.forks,
             stock / ours
         );
     }
-}
-
-fn sliced(assignments: &[Assignment]) -> Vec<Unit> {
-    let slices = |found: &Assignment| {
-        found
-            .slice_seconds()
-            .map(|seconds| Unit {
-                seconds,
-                cpu: found.unit.cpu * seconds / found.unit.seconds,
-                divisible_seconds: 0.0,
-                ..found.unit.clone()
-            })
-            .collect::<Vec<_>>()
-    };
-    let mut units: Vec<Unit> = assignments.iter().flat_map(slices).collect();
-    units.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
-    units
-}
-
-fn seconds(budget: Budget, terms: Terms, units: Vec<Unit>) -> f64 {
-    let imagine = |(id, unit): (usize, Unit)| ImaginedUnit {
-        seconds: unit.seconds,
-        load: unit.load.unwrap_or(1.0),
-        crashes: false,
-        unit: Unit { id, ..unit },
-    };
-    let units = units.into_iter().enumerate().map(imagine).collect();
-    simulate(budget, &[ImaginedSuite { opens_at: 0.0, terms, units, lane: HashSet::new() }]).seconds
 }

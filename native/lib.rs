@@ -6,8 +6,10 @@
 //!                                                         verdict -> history, footprints, passes, reports
 //! ```
 
+mod advise;
 pub mod classes;
 pub mod footprint;
+pub mod forecast;
 pub mod history;
 mod jni;
 pub mod machine;

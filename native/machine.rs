@@ -14,6 +14,21 @@ pub struct Machine {
     pub usable_memory: u64,
 }
 
+impl Machine {
+    /// One with so many times the cores and the memory.
+    pub fn times(self, multiple: usize) -> Self {
+        let (total_memory, usable_memory) = (self.total_memory * multiple as u64, self.usable_memory * multiple as u64);
+        Self { cores: self.cores * multiple, total_memory, usable_memory }
+    }
+}
+
+/// Runs parallel work on so many threads, or with 0 on one for each core.
+pub fn in_pool<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> T {
+    // A pool of its own, because the global one would leave its threads behind in a daemon.
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads);
+    pool.build_scoped(rayon::ThreadBuilder::run, |pool| pool.install(work)).expect("threads can be started")
+}
+
 /// Reads the live load of the machine and of single forks.
 pub struct Gauge {
     system: System,

@@ -45,7 +45,7 @@ pub fn scan(suite: &Suite) -> Vec<TestClass> {
     classes
 }
 
-fn outermost(name: &str) -> &str {
+pub fn outermost(name: &str) -> &str {
     let simple = name.rfind('.').map_or(0, |dot| dot + 1);
     let dollar = name[simple..].find('$').filter(|&at| at > 0);
     dollar.map_or(name, |at| &name[..simple + at])

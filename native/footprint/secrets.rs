@@ -1,4 +1,4 @@
-//! Keeps secrets out of stored names: a test may build a path or a key from one.
+//! Keeps secrets out of stored names and reports: a test may build a path, a key or a message from one.
 
 use std::path::Path;
 
@@ -8,6 +8,9 @@ use crate::suite::Suite;
 const SECRET_WORDS: [&str; 8] = ["secret", "token", "pass", "_pwd", "credential", "key", "auth", "private"];
 /// A shorter value would also match what is no secret.
 const SHORTEST_SECRET: usize = 8;
+/// The same for a value with both letters and digits.
+const SHORTEST_MIXED_SECRET: usize = 5;
+const TEST_FILTERS: [&str; 2] = ["test", "it.test"];
 /// A value this long that has a digit and is no path counts as secret under any name.
 const SHORTEST_TOKEN: usize = 20;
 
@@ -24,12 +27,19 @@ impl Secrets {
             .chain(&suite.variables)
             .map(|(name, value)| (&**name, &**value));
         let is_secret = |(name, value): &(&str, &str)| {
+            let has_digit = value.contains(|c: char| c.is_ascii_digit());
+            let is_mixed = has_digit && value.contains(char::is_alphabetic) && value.len() >= SHORTEST_MIXED_SECRET;
             let is_token = value.len() >= SHORTEST_TOKEN
-                && value.contains(|c: char| c.is_ascii_digit())
-                && !Path::new(value).is_absolute();
-            is_token || value.len() >= SHORTEST_SECRET && Self::is_name_of_one(name)
+                && has_digit
+                && !Path::new(value).is_absolute()
+                && !TEST_FILTERS.contains(name);
+            is_token || (is_mixed || value.len() >= SHORTEST_SECRET) && Self::is_name_of_one(name)
         };
-        Self(given.chain(on_command_line).filter(is_secret).map(|(_, value)| value.into()).collect())
+        let mut secrets: Vec<String> =
+            given.chain(on_command_line).filter(is_secret).map(|(_, value)| value.into()).collect();
+        // One that is part of another must not be masked first, and leave the rest of that in view.
+        secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+        Self(secrets)
     }
 
     pub fn is_name_of_one(name: &str) -> bool {

@@ -1,17 +1,20 @@
 //! What earlier runs of a suite measured and learned. It holds names, times and digests only.
 
 mod invocations;
+mod ledger;
 mod store;
 #[cfg(test)]
 mod tests;
 
 use std::collections::{BTreeMap, HashMap};
+use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 pub use invocations::Invocations;
-pub use store::{Store, Stored};
+pub use ledger::{Checkout, Fate, Ledger, PastFailure, PastRun, Seen, Version};
+pub use store::{Store, Stored, publish};
 
 use crate::classes::TestClass;
 use crate::plan::Compiler;
@@ -19,6 +22,9 @@ use crate::settings::Rule;
 use crate::verdict::{ClassReport, Outcome, TestReport};
 
 const SAMPLES_KEPT: usize = 5;
+/// A test has become slower if it takes this many times as long, and this much more: it may be first in a cold JVM.
+const RISE: f64 = 1.5;
+const RISE_MILLIS: f64 = 500.0;
 const RUNS_KEPT: usize = 12;
 /// How long a class that is gone stays known, for branches that still have it.
 pub const ABSENCE_MILLIS: u64 = 30 * 24 * 3600 * 1000;
@@ -34,6 +40,8 @@ pub struct History {
     pub runs: Vec<RunRecord>,
     pub classes: BTreeMap<String, ClassRecord>,
     pub rules: Vec<LearnedRule>,
+    #[serde(default)]
+    pub ledger: Ledger,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -57,12 +65,19 @@ pub struct RunRecord {
     pub compiler: Compiler,
     /// Of all its forks.
     pub cpu: f64,
+    /// Its plan knew the classes' times.
+    #[serde(default)]
+    pub had_history: bool,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct ClassRecord {
     pub at: u64,
+    /// Of its class files, or 0 if its times were read from XML reports.
     pub digest: u64,
+    /// How many runs it has been in.
+    #[serde(default)]
+    pub runs: u32,
     /// An unfiltered run has seen all of its tests.
     pub whole: bool,
     pub failed: bool,
@@ -113,6 +128,26 @@ impl Samples {
     pub fn seconds(&self) -> f64 {
         median(self.0.iter().map(|&millis| f64::from(millis) / 1e3)).unwrap_or(0.0)
     }
+
+    /// Whether the latest sample is long enough for any part of it to have risen.
+    pub fn could_show_a_rise(&self) -> bool {
+        self.0.last().is_some_and(|&millis| f64::from(millis) > RISE_MILLIS)
+    }
+
+    /// The seconds before and after a rise, and the runs since, if all later samples are well above all earlier ones.
+    pub fn rise(&self) -> Option<(f64, f64, usize)> {
+        (2..self.0.len()).find_map(|split| {
+            let (earlier, later) = self.0.split_at(split);
+            let (high, low) = (f64::from(*earlier.iter().max()?), f64::from(*later.iter().min()?));
+            let usual = |samples: &[u32]| Self(samples.into()).seconds();
+            (low > RISE * high + RISE_MILLIS).then(|| (usual(earlier), usual(later), later.len()))
+        })
+    }
+}
+
+/// Milliseconds since 1970.
+pub fn now() -> u64 {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64
 }
 
 /// The lower median: an odd run is nearly always a slow one.
@@ -140,7 +175,7 @@ impl ClassRecord {
         self.wall.push(report.wall + left_out_wall);
         self.cpu.push(report.cpu + left_out_cpu);
         self.wait.push(report.wait + (left_out_wall - left_out_cpu).max(0.0));
-        self.setup.push((report.wall - report.tests.iter().map(|test| test.wall).sum::<f64>()).max(0.0));
+        self.setup.push(report.setup());
         for (name, tests) in seen {
             let method = methods.entry(name.into()).or_default();
             method.outcome = tests.iter().map(|test| test.outcome).max().unwrap_or_default();
@@ -173,7 +208,7 @@ impl History {
         let edited = record.digest != class.facts.digest;
         if edited || !filtered && !record.whole {
             // Older samples measured something else, and would outvote this one.
-            *record = ClassRecord { methods: record.methods.take(), ..ClassRecord::default() };
+            *record = ClassRecord { methods: record.methods.take(), runs: record.runs, ..ClassRecord::default() };
         }
         // Methods that share a cache fill it again in each slice.
         let whole_cpu = record.cpu.seconds();
@@ -182,9 +217,21 @@ impl History {
         record.record(report, filtered);
         (record.at, record.digest) = (at, class.facts.digest);
         record.whole |= !filtered;
+        record.runs += 1;
         record.is_polluted = report.is_polluted || filtered && record.is_polluted;
         record.is_indivisible |= report.is_indivisible && !filtered;
         record.passed_alone |= alone && !filtered && !report.failed();
+    }
+
+    /// Takes in times that another tool has reported, and says so, unless a run has measured the class.
+    pub fn import_class(&mut self, name: &str, report: &ClassReport) -> bool {
+        let record = self.classes.entry(name.into()).or_default();
+        if record.runs > 0 || record.digest != 0 {
+            return false;
+        }
+        *record = ClassRecord::default();
+        record.record(report, false);
+        true
     }
 
     pub fn record_run(&mut self, run: RunRecord, classes: &[TestClass], filtered: bool) {
@@ -237,6 +284,7 @@ impl Stored for History {
         }
         self.rules.retain(|held| newer.rules.iter().all(|learned| learned.rule != held.rule));
         self.rules.extend(newer.rules);
+        self.ledger.merge(newer.ledger);
         self.runs.extend(newer.runs);
         self.runs.sort_by_key(|run| run.at);
         self.runs.dedup();

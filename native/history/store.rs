@@ -86,17 +86,24 @@ impl<T: Stored> Store<T> {
     }
 
     fn publish(&self, history: &T, at: u64) -> io::Result<()> {
-        fs::create_dir_all(&self.folder)?;
-        // The usual permissions, not a temporary file's: CI caches are often saved by another user.
-        let draft = tempfile::Builder::new().make_in(&self.folder, |path| fs::File::create_new(path))?;
-        let mut out = BufWriter::new(draft.as_file());
-        serde_json::to_writer(&mut out, history)?;
-        out.flush()?;
-        drop(out);
         let unique = getrandom::u32().map_err(io::Error::other)?;
-        draft.persist(self.folder.join(format!("{at:013}-{unique:08x}.v{}.json", T::VERSION)))?;
-        Ok(())
+        let path = self.folder.join(format!("{at:013}-{unique:08x}.v{}.json", T::VERSION));
+        publish(&path, |out| Ok(serde_json::to_writer(out, history)?))
     }
+}
+
+/// Writes a file under another name and then renames it, so that nobody sees half of it.
+pub fn publish(path: &Path, write: impl FnOnce(&mut BufWriter<&fs::File>) -> io::Result<()>) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    fs::create_dir_all(folder)?;
+    // The usual permissions, not a temporary file's: CI caches are often saved by another user.
+    let draft = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
+    let mut out = BufWriter::new(draft.as_file());
+    write(&mut out)?;
+    out.flush()?;
+    drop(out);
+    draft.persist(path)?;
+    Ok(())
 }
 
 fn version_of(path: &Path) -> Option<u32> {

@@ -128,3 +128,25 @@ fn a_class_whose_slices_repeat_much_work_stays_whole() {
 
     assert_eq!([is_indivisible(36.0), is_indivisible(90.0)], [false, true]);
 }
+
+#[test]
+fn a_rise_needs_earlier_samples_and_must_last() {
+    let rise = |samples: &[u32]| Samples(samples.into()).rise();
+
+    assert_eq!(rise(&[100, 120, 2000, 2200]), Some((0.1, 2.0, 2)));
+    assert_eq!(rise(&[100, 2000]), None);
+    assert_eq!(rise(&[100, 120, 2000, 110]), None);
+    assert_eq!(rise(&[10, 10, 400]), None);
+}
+
+#[test]
+fn a_file_without_a_ledger_opens_whole() {
+    let file = r#"{"runs":[{"at":1,"forks":2,"cores":2,"classes":1,"seconds":3.0,"fork_start":0.5,"fork_start_cpu":0.7,
+        "jit_share":0.1,"fork_memory":9,"fork_classes":9,"compiler":"late-c2","cpu":4.0}],"rules":[],
+        "classes":{"A":{"at":1,"digest":7,"whole":true,"failed":false,"passed_alone":false,"is_indivisible":false,
+        "wall":[2000],"cpu":[1000],"wait":[1000],"setup":[0],"methods":{"test":{"outcome":"passed","wall":[2000],"cpu":[1000]}}}}}"#;
+
+    let history: History = serde_json::from_str(file).unwrap();
+
+    assert_eq!((history.runs[0].seconds, history.classes["A"].methods()["test"].wall.seconds()), (Some(3.0), 2.0));
+}

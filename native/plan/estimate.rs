@@ -46,7 +46,7 @@ impl Estimate {
         wall.min(wait + cpu * (1.0 - 0.75 * jit_share)).max(0.001)
     }
 
-    fn from_class_files(class: &TestClass) -> Self {
+    pub fn from_class_files(class: &TestClass) -> Self {
         let facts = &class.facts;
         let computing =
             0.002 + 0.02 * facts.test_methods as f64 + facts.bytes as f64 / 1e6 + if facts.boots { 1.0 } else { 0.0 };

@@ -79,7 +79,8 @@ pub fn runs_threads(suite: &Suite) -> bool {
             .any(|key| platform_parameter(suite, key).is_some_and(|value| value.eq_ignore_ascii_case("true")))
 }
 
-fn platform_parameter(suite: &Suite, key: &str) -> Option<String> {
+/// From the build, or else from `junit-platform.properties`.
+pub fn platform_parameter(suite: &Suite, key: &str) -> Option<String> {
     suite.property(key).map(String::from).or_else(|| {
         let file =
             suite.test_folders.iter().find_map(|folder| fs::read(folder.join("junit-platform.properties")).ok())?;

@@ -17,7 +17,7 @@ use std::collections::BTreeSet;
 pub use count::Reason;
 pub use estimate::{Estimate, ForkCost};
 pub use flags::Compiler;
-pub use limits::Limit;
+pub use limits::{Limit, platform_parameter, runs_threads};
 pub use prepare::{Prepared, Stores, prepare};
 pub use slicing::Slicing;
 
@@ -79,6 +79,7 @@ pub struct Plan {
     pub assignments: Option<Vec<Assignment>>,
     pub terms: Terms,
     pub estimates: Vec<Estimate>,
+    pub cost: ForkCost,
     /// TestNG classes that hold only suite set-up, and so join every fork.
     pub set_ups: Vec<ClassId>,
     /// The first fork goes in stock order with the stock flags, since it may remain the only one.
@@ -176,6 +177,9 @@ pub fn plan(
     });
     let bounding_group =
         bounding_group(assignments.as_deref().unwrap_or_default(), ties, &estimates, model.seconds(forks));
+    let is_as_before = known_seconds > 0.98 * seconds && left_out.is_empty() && !records;
+    let alike = history.comparable_runs(cores, selected).filter(|run| is_as_before && run.had_history);
+    let expected = predict::by_experience(alike, forks).unwrap_or(model.seconds(forks));
     let terms = Terms {
         forks,
         ceiling,
@@ -189,9 +193,10 @@ pub fn plan(
         archives: assignments.is_some() && !records && flags::archive_pays(suite, selected),
         assignments,
         terms,
-        seconds: model.seconds(forks),
-        forgone: forgone.map(|forks| (forks, model.seconds(forks))),
+        seconds: expected,
+        forgone: forgone.map(|more| (more, model.seconds(more) * expected / model.seconds(forks))),
         estimates: of_all,
+        cost,
         scope,
         set_ups,
         starts_as_stock,

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
 
 use super::{Assignment, Estimate, ForkCost};
-use crate::history::History;
+use crate::history::{History, RunRecord, median};
 use crate::schedule::seconds_on;
 use crate::suite::Suite;
 
@@ -142,6 +142,12 @@ impl<'a> Model<'a> {
             assignments[from..].sort_by_key(|assignment| !is_urgent(assignment));
         }
     }
+}
+
+/// What the latest of these runs took that had about as many forks. They hold all that no model sees.
+pub fn by_experience<'a>(runs: impl Iterator<Item = &'a RunRecord>, forks: usize) -> Option<f64> {
+    let alike = runs.filter(|run| (run.forks > 1) == (forks > 1) && run.forks * 2 > forks && run.forks <= forks * 2);
+    median(alike.filter_map(|run| run.seconds).take(3))
 }
 
 /// When the last fork finishes, if each takes the next length as soon as it is free.

@@ -7,7 +7,7 @@ use super::{Plan, Scope, limits, plan, units};
 use crate::classes::{self, TestClass};
 use crate::footprint::{Analysis, Footprints, Needs, Ties};
 use crate::history::{History, Store};
-use crate::machine::Machine;
+use crate::machine::{self, Machine};
 use crate::select::{self, Mode, Passes, Question, Selection};
 use crate::settings::Settings;
 use crate::suite::Suite;
@@ -41,10 +41,7 @@ pub fn prepare(suite: &Suite, stores: &mut Stores, settings: &Settings, machine:
     let can_record = suite.diagnose.is_none() && !limits::runs_threads(suite);
     let mode = Mode::of_run(suite, settings, can_record);
     let threads = if mode.is_some() { machine.cores } else { machine.cores.min(1 + suite.candidates.len() / 100) };
-    // A pool of its own, because the global one would leave its threads behind in a daemon.
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads);
-    let work = || prepare_for(mode, can_record, suite, stores, settings, machine);
-    pool.build_scoped(rayon::ThreadBuilder::run, |pool| pool.install(work)).expect("threads can be started")
+    machine::in_pool(threads, || prepare_for(mode, can_record, suite, stores, settings, machine))
 }
 
 fn prepare_for(

@@ -1,11 +1,11 @@
 //! The console lines of a run.
 
 use crate::classes::{ClassId, TestClass};
-use crate::history::RunRecord;
+use crate::footprint::Secrets;
 use crate::machine::Machine;
-use crate::plan::{BoundingGroup, Estimate, ForkCost, Limit, Plan, Reason};
+use crate::plan::{BoundingGroup, Limit, Plan, Reason};
 use crate::suite::{Suite, Tool};
-use crate::verdict::{ClassReport, Doubt, Fault, Notice, Verdict};
+use crate::verdict::{Doubt, Fault, Notice, Verdict};
 
 const NAMES_LISTED: usize = 20;
 
@@ -25,13 +25,14 @@ pub struct Progress {
 
 impl Console<'_> {
     pub(super) fn line(&self, text: &str) -> String {
-        printable(&format!("evenfork {}: {text}", self.suite.name))
+        printable(&format!("evenfork {}: {}", self.suite.name, Secrets::of(self.suite).masked(text)))
     }
 
     pub fn notice(&self, text: &str) -> String {
         self.line(text)
     }
 
+    /// Without the start of a line.
     pub fn plan(&self, plan: &Plan, machine: Machine) -> String {
         let cores = count(machine.cores, "core");
         let reason = match &plan.reason {
@@ -53,11 +54,9 @@ impl Console<'_> {
             }
             _ => String::new(),
         };
-        self.line(&format!(
-            "{} on {}{expected} ({reason}){hint}",
-            count(self.classes.len() - plan.scope.left_out.len(), "class"),
-            count(plan.terms.forks, "fork")
-        ))
+        let classes = count(self.classes.len() - plan.scope.left_out.len(), "class");
+        Secrets::of(self.suite)
+            .masked(&format!("{classes} on {}{expected} ({reason}){hint}", count(plan.terms.forks, "fork")))
     }
 
     pub fn bounding_group(&self, group: &BoundingGroup) -> String {
@@ -69,7 +68,7 @@ impl Console<'_> {
         ))
     }
 
-    fn limit(&self, limit: &Limit) -> String {
+    pub(super) fn limit(&self, limit: &Limit) -> String {
         let setting = if self.suite.tool == Tool::Maven { "forkCount" } else { "maxParallelForks" };
         match limit {
             Limit::WrittenForkCount => format!("the build's {setting} is a ceiling"),
@@ -143,48 +142,13 @@ impl Console<'_> {
         lines
     }
 
-    pub fn closing(&self, plan: &Plan, verdict: &Verdict, run: &RunRecord, seconds: f64) -> String {
-        let results = || verdict.settled.values();
-        let tests: usize = results().map(|class| class.tests.len()).sum();
-        let mut text = format!("{} in {} on {}", count(tests, "test"), duration(seconds), count(run.forks, "fork"));
-        let jvms = self.suite.classes_per_fork.map_or(1, |classes| verdict.settled.len().div_ceil(classes)) as f64;
-        let serial: f64 =
-            results().map(|class| Estimate::uncrowded(class.wall, class.cpu, class.wait, run.jit_share)).sum();
-        let longest = results().map(|class| self.longest_part(class)).max_by(|a, b| a.1.total_cmp(&b.1));
-        // What further forks spent on loading the same classes, stock would not have spent.
-        let repeated = run.forks.saturating_sub(self.suite.stock_forks) as f64 * ForkCost::warm_up(self.suite, run);
-        let stock = ((serial - repeated + jvms * run.fork_start) / self.suite.stock_forks as f64)
-            .max(results().map(|class| class.wall).fold(0.0, f64::max));
-        text += &if run.forks > self.suite.stock_forks && stock - seconds >= 0.1 {
-            format!(", an estimated {} less than stock", duration(stock - seconds))
-        } else {
-            ", with no time saved by more forks".into()
-        };
-        let cpu: f64 = results().map(|class| class.cpu).sum::<f64>() + jvms.max(run.forks as f64) * run.fork_start_cpu;
-        let bound = match longest {
-            Some((name, wall)) if wall > 0.7 * seconds => format!("{name} ({})", duration(wall)),
-            _ if cpu > 0.7 * seconds * run.cores as f64 => format!("CPU time on {}", count(run.cores, "core")),
-            _ if verdict.repeated => "confirming".into(),
-            _ if jvms * run.fork_start > 0.4 * seconds * run.forks as f64 => "JVM start-up".into(),
-            _ if matches!(plan.reason, Reason::Limited(_) | Reason::Setting) => "the number of forks".into(),
-            _ if cpu > 0.7 * seconds * run.forks as f64 => format!("CPU time in {}", count(run.forks, "fork")),
-            _ => "tests that wait".into(),
-        };
-        self.line(&format!("{text}; bounded by {bound}"))
-    }
-
-    /// The class, or its longest test if it was sliced, with its seconds.
-    fn longest_part(&self, class: &ClassReport) -> (String, f64) {
-        let name = &self.classes[class.class].name;
-        match class.tests.iter().filter(|_| class.was_sliced).max_by(|a, b| a.wall.total_cmp(&b.wall)) {
-            Some(test) => (format!("{name}#{}", test.method()), test.wall),
-            None => (name.clone(), class.wall),
-        }
-    }
-
     pub fn fault(&self, fault: &Fault) -> String {
+        self.line(&self.fault_text(fault))
+    }
+
+    pub fn fault_text(&self, fault: &Fault) -> String {
         let name = |class: &ClassId| self.classes[*class].name.as_str();
-        self.line(&match fault {
+        Secrets::of(self.suite).masked(&match fault {
             Fault::Crashed(class) => format!(
                 "the test JVM died in {}; look for System.exit, a native crash or a lack of memory",
                 name(class)

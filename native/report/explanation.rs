@@ -2,7 +2,7 @@
 
 use super::Console;
 use super::console::{count, list, printable};
-use super::findings::Finding;
+use super::json::Finding;
 use crate::classes::ClassId;
 use crate::footprint::{Analysis, Footprint, Footprints, Party};
 use crate::select::{Passes, Selection};

@@ -1,21 +1,14 @@
 //! Puts dependencies into words, for the console and the page alike.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use super::Console;
 use super::console::{count, list};
-use crate::footprint::{Analysis, Dependency, Footprints, Party, Relation, Ties, Trace};
+use super::json::{Dependencies, Finding, Resource, Stack};
+use crate::footprint::{Analysis, Benign, Dependency, Footprints, Party, Relation, Ties, Trace};
 
-pub struct Finding {
-    pub sentence: String,
-    pub stacks: Vec<Stack>,
-}
-
-pub struct Stack {
-    pub title: String,
-    pub frames: Vec<String>,
-}
+/// For each resource. Those that tie many tests have a dependency for each of them.
+const FINDINGS_SHOWN: usize = 200;
 
 impl Console<'_> {
     /// A dependency as far as it concerns `others`, with the stacks of the write and of their first access.
@@ -73,9 +66,29 @@ impl Console<'_> {
         text
     }
 
-    pub fn recorded(&self, analysis: &Analysis, page: Option<&Path>) -> String {
-        let page = page.map(|path| format!("; see {}", path.display())).unwrap_or_default();
-        self.line(&format!("{}{page}", self.summary(analysis)))
+    pub fn recorded(&self, analysis: &Analysis) -> String {
+        self.line(&self.summary(analysis))
+    }
+
+    /// The resources that join the most classes come first.
+    pub fn findings(&self, analysis: &Analysis, benign: &[String]) -> Dependencies {
+        let footprints = analysis.footprints;
+        let resource = |(name, classes, found): (&str, usize, &[Dependency])| Resource {
+            name: name.into(),
+            classes,
+            findings: found.iter().take(FINDINGS_SHOWN).map(|one| self.finding(footprints, one, &one.others)).collect(),
+            more: found.len().saturating_sub(FINDINGS_SHOWN),
+        };
+        let mut resources: Vec<Resource> = analysis.by_resource().map(resource).collect();
+        resources.sort_by_key(|resource| std::cmp::Reverse(resource.classes));
+        Dependencies {
+            summary: self.summary(analysis),
+            gaps: self.gap_reasons(footprints).into_iter().map(String::from).collect(),
+            stale: self.classes.iter().filter(|class| footprints.is_stale(class)).count(),
+            resources,
+            benign: benign.into(),
+            built_in_benign: Benign::built_in().collect(),
+        }
     }
 
     pub(super) fn gap_reasons<'a>(&self, footprints: &'a Footprints) -> BTreeSet<&'a str> {

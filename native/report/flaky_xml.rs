@@ -140,7 +140,7 @@ fn test_cases(xml: &[u8]) -> io::Result<Vec<Case>> {
     }
 }
 
-fn attribute(tag: &BytesStart, name: &str) -> String {
+pub fn attribute(tag: &BytesStart, name: &str) -> String {
     let value = tag
         .try_get_attribute(name)
         .ok()

@@ -1,29 +1,41 @@
 //! All the text that users read, made once for both build tools.
 
+mod advice;
+mod audit;
 mod console;
 mod diagnosis;
 mod explanation;
+mod files;
 mod findings;
 mod flaky_xml;
-mod page;
+pub mod json;
+mod markdown;
+mod past;
+mod results;
 mod selection;
+mod tally;
+#[cfg(test)]
+mod tests;
 
+pub use audit::Outlook;
 pub use console::{Console, Progress};
-pub use flaky_xml::{Flake, mark_flakes};
-pub use page::Page;
+pub use files::Report;
+pub use flaky_xml::{Flake, attribute, mark_flakes};
+pub use tally::Tally;
 
 use crate::suite::Tool;
 
 pub fn help(tool: &str) -> String {
-    let (help, diagnose, explain) = match Tool::named(tool) {
-        Tool::Maven => ("evenfork:help", "evenfork:diagnose -Dtest=X", "evenfork:explain -Dtest=X"),
-        Tool::Gradle => ("evenforkHelp", "evenforkDiagnose -Dtest=X", "evenforkExplain -Dtest=X"),
+    let [help, advise, diagnose, explain] = match Tool::named(tool) {
+        Tool::Maven => ["evenfork:help", "evenfork:advise", "evenfork:diagnose -Dtest=X", "evenfork:explain -Dtest=X"],
+        Tool::Gradle => ["evenforkHelp", "evenforkAdvise", "evenforkDiagnose -Dtest=X", "evenforkExplain -Dtest=X"],
     };
     format!(
         r#"evenfork runs the build's tests in balanced forks, with the stock build's verdict.
 
 Goals
   {help:28}prints this text
+  {advise:28}audits the parallel settings, and predicts the gain from XML reports (-Dreports=<folder>)
   {diagnose:28}finds out why the class X fails
   {explain:28}shows what X depends on, what depends on it, and why it is selected
 

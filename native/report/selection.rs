@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use super::Console;
 use super::console::{count, duration};
 use crate::classes::ClassId;
-use crate::plan::Plan;
 use crate::select::{Mode, Passes, Reason, Selection};
 
 const REASONS_LISTED: usize = 3;
@@ -38,9 +37,8 @@ impl Console<'_> {
         self.line(&format!("selected {selected} of {all} ({mode}): {}", texts.join("; ")))
     }
 
-    pub fn left_out(&self, selection: &Selection, plan: &Plan, classes: &[ClassId]) -> String {
+    pub fn left_out(&self, selection: &Selection, classes: &[ClassId], seconds: f64) -> String {
         let tests: Vec<usize> = selection.tests_in(classes, self.classes).filter(|&tests| tests > 0).collect();
-        let seconds: f64 = classes.iter().map(|&id| plan.estimates[id].seconds).sum();
         self.line(&format!(
             "left out {} in {}, which saved about {} of test time",
             count(tests.iter().sum(), "test"),
@@ -69,7 +67,7 @@ impl Console<'_> {
     }
 }
 
-fn why(reason: &Reason) -> String {
+pub(super) fn why(reason: &Reason) -> String {
     match reason {
         Reason::Changed(input) => format!("{} changed", thing(input)),
         Reason::New => "no pass is on record".into(),

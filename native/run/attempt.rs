@@ -145,7 +145,7 @@ impl Attempt {
                 matches!(self.assignment.slicing, Slicing::Allowed(_)) && !self.is_open && !results.failed();
             results.wait = (results.wall - results.cpu * self.crowding).max(0.0);
             if retries {
-                drop_retried_failures(&mut results.tests);
+                results.retried = take_retried_failures(&mut results.tests);
             }
         }
         Report {
@@ -163,16 +163,18 @@ impl Attempt {
 }
 
 /// A failure that the tool's own retry overcame is the tool's flake, and needs no confirming.
-fn drop_retried_failures(tests: &mut Vec<TestReport>) {
+fn take_retried_failures(tests: &mut Vec<TestReport>) -> Vec<TestReport> {
     let mut passed_later = HashSet::new();
     tests.reverse();
-    tests.retain(|test| {
+    let was_overcome = |test: &mut TestReport| {
         if test.outcome == Outcome::Passed {
             passed_later.insert(test.name.clone());
         }
-        test.outcome != Outcome::Failed || !passed_later.contains(&test.name)
-    });
+        test.outcome == Outcome::Failed && passed_later.contains(&test.name)
+    };
+    let retried = tests.extract_if(.., was_overcome).collect();
     tests.reverse();
+    retried
 }
 
 fn read_test(message: &Message, epoch: f64) -> TestReport {

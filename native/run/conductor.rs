@@ -2,17 +2,18 @@
 
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
+use super::aftermath::Aftermath;
 use super::forks::ForkRecord;
 use super::recorder::{self, Recorder};
 use super::state::{Roster, SAMPLE_SECONDS, State};
-use super::{Shared, inquiries};
+use super::{Shared, checkout, inquiries};
 use crate::classes::ClassId;
 use crate::footprint::{Footprints, Needs};
-use crate::history::{History, RunRecord, Store, Stored, median};
+use crate::history::{self, History, RunRecord, Store, Stored, median};
 use crate::plan::{self, Assignment, Compiler, Plan, Prepared, Stores};
-use crate::report::{Console, Flake, Progress};
+use crate::report::{Console, Flake, Progress, Tally};
 use crate::schedule::{SuiteId, UnitId};
 use crate::select::Mode;
 use crate::settings::Settings;
@@ -25,27 +26,31 @@ const PROGRESS_SECONDS: f64 = 30.0;
 
 pub fn conduct(shared: &Shared, id: SuiteId, suite: Suite, settings: &Settings) {
     let outcome = panic::catch_unwind(AssertUnwindSafe(|| run(shared, id, suite, settings)));
-    let finish = match outcome {
-        Ok(Ok(finish)) => finish,
-        Ok(Err(Cancelled)) => Message::new("finish").with("cancelled", true),
-        Err(panic) => {
-            let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-            let fault = format!(
-                "evenfork: internal error ({}); -Devenfork.skip=true runs the stock build",
-                cause.unwrap_or("no message")
-            );
-            Message::new("finish").with("fault", fault)
-        }
-    };
+    let (finish, aftermath) = outcome.unwrap_or_else(|panic| {
+        let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        let fault = format!(
+            "evenfork: internal error ({}); -Devenfork.skip=true runs the stock build",
+            cause.unwrap_or("no message")
+        );
+        (Message::new("finish").with("fault", fault), None)
+    });
     shared.update(|state| {
         state.cancel(id);
         state.order(id, finish);
     });
+    if let Some(aftermath) = aftermath {
+        aftermath.report(shared, id, settings);
+    }
 }
 
-fn run(shared: &Shared, id: SuiteId, suite: Suite, settings: &Settings) -> Result<Message, Cancelled> {
+fn cancelled() -> Message {
+    Message::new("finish").with("cancelled", true)
+}
+
+/// Returns the order that ends the suite for the host, and what the report needs if tests were run.
+fn run(shared: &Shared, id: SuiteId, suite: Suite, settings: &Settings) -> (Message, Option<Aftermath>) {
     let began = shared.lock().now();
-    let mut stores = Stores::new(settings.history.as_ref().unwrap_or(&shared.default_history), &suite.key);
+    let mut stores = Stores::new(shared.history_folder(settings), &suite.key);
     let Prepared { classes, mut history, footprints, selection, notices, mut plan } =
         plan::prepare(&suite, &mut stores, settings, shared.machine);
     if suite.diagnose.is_some() {
@@ -70,10 +75,10 @@ fn run(shared: &Shared, id: SuiteId, suite: Suite, settings: &Settings) -> Resul
     let case = Case { suite, classes, plan: &plan, history: &history };
     let selecting = selection.as_ref().filter(|_| settings.select != Mode::All);
     if let Some(pattern) = &suite.diagnose {
-        return inquiries::diagnose(case, &mut runner, pattern);
+        return (inquiries::diagnose(case, &mut runner, pattern).unwrap_or_else(|Cancelled| cancelled()), None);
     }
     if let Some(pattern) = &suite.explain {
-        return Ok(inquiries::explain(&runner, (&stores.passes.load().0, selecting), pattern));
+        return (inquiries::explain(&runner, (&stores.passes.load().0, selecting), pattern), None);
     }
     selecting.iter().for_each(|selection| runner.say("info", console.selection(selection, settings.select)));
     let has_work = left_out.len() < classes.len();
@@ -84,26 +89,38 @@ fn run(shared: &Shared, id: SuiteId, suite: Suite, settings: &Settings) -> Resul
     } else if settings.record && has_work {
         runner.warn("not recorded, since its tests run on several threads in one JVM; turn that off to record");
     }
-    if has_work {
-        runner.say("info", console.plan(&plan, shared.machine));
-    }
+    let plan_text = has_work.then(|| console.plan(&plan, shared.machine));
+    plan_text.iter().for_each(|text| runner.say("info", console.notice(text)));
     plan.bounding_group.iter().for_each(|group| runner.say("warn", console.bounding_group(group)));
 
-    let verdict = Judge::new(case, &mut runner).run()?;
-    let (run, seconds) = (runner.measure(&plan, &verdict), runner.seconds());
-    let at = run.at;
-    console.cleared(&verdict).into_iter().for_each(|text| runner.say("warn", text));
-    if has_work {
-        runner.say("info", console.closing(&plan, &verdict, &run, seconds));
-        remember(&mut history, &roster, &verdict, run);
-        runner.save(&mut stores.history, &history, at);
-    }
-    let spared: usize = selection.iter().flat_map(|selection| selection.tests_in(&verdict.left_out, classes)).sum();
-    if let Some(selection) = selection.as_ref().filter(|_| spared > 0) {
-        runner.say("info", console.left_out(selection, &plan, &verdict.left_out));
-    }
-    recorder::keep(&runner, &mut stores, selection, &plan, &verdict, at);
-    Ok(ruling(console, &verdict, settings).with("left-out", spared).with("is-partial", !verdict.left_out.is_empty()))
+    let verdict = Judge::new(case, &mut runner).run();
+    let reasons = selecting.map(|selection| selection.reasons.clone());
+    let mut tally = Tally { seconds: runner.seconds(), ..Tally::default() };
+    let mut recorded = None;
+    let finish = if verdict.is_cancelled {
+        cancelled()
+    } else {
+        let run = runner.measure(&plan, &verdict);
+        let at = run.at;
+        console.cleared(&verdict).into_iter().for_each(|text| runner.say("warn", text));
+        if has_work {
+            tally = console.tally(&plan, &verdict, &run, tally.seconds);
+            runner.say("info", console.closing(&tally, &verdict, run.forks));
+            checkout::enter(&mut history.ledger, console, &settings.root, &verdict, at, tally.seconds);
+            remember(&mut history, &roster, &verdict, run);
+            runner.save(&mut stores.history, &history, at);
+        }
+        let spared: usize = selection.iter().flat_map(|found| found.tests_in(&verdict.left_out, classes)).sum();
+        if let Some(selection) = selection.as_ref().filter(|_| spared > 0) {
+            let seconds = verdict.left_out.iter().map(|&id| plan.estimates[id].seconds).sum();
+            runner.say("info", console.left_out(selection, &verdict.left_out, seconds));
+            tally.saved += seconds / suite.stock_forks as f64;
+        }
+        recorded = recorder::keep(&runner, &mut stores, selection, &plan, &verdict, at);
+        ruling(console, &verdict, settings).with("left-out", spared).with("is-partial", !verdict.left_out.is_empty())
+    };
+    let footprints = recorded.unwrap_or(footprints);
+    (finish, Some(Aftermath { roster, began, plan: plan_text, tally, verdict, history, footprints, reasons }))
 }
 
 fn ruling(console: Console, verdict: &Verdict, settings: &Settings) -> Message {
@@ -126,7 +143,7 @@ fn fork_costs(forks: &[ForkRecord]) -> RunRecord {
     let test_cpu: f64 = forks.iter().map(|fork| fork.test_cpu).sum();
     let jit_cpu: f64 = forks.iter().map(|fork| fork.jit_cpu).sum();
     RunRecord {
-        at: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64,
+        at: history::now(),
         fork_start: median(starts().map(|start| start.wall)).unwrap_or_default(),
         fork_start_cpu: median(starts().map(|start| start.cpu)).unwrap_or_default(),
         // The JVM gives its compilers' wall time, which overstates their CPU time on a full machine.
@@ -193,6 +210,7 @@ impl LiveRunner<'_> {
             forks: most_forks,
             cores: self.shared.machine.cores,
             classes: classes.len(),
+            had_history: plan.has_history,
             seconds: is_whole.then(|| self.seconds()),
             compiler: if plan.assignments.is_none() || plan.starts_as_stock { Compiler::Stock } else { plan.compiler },
             ..fork_costs(&forks)

@@ -102,6 +102,7 @@ impl State {
         let (ordered_at, active) = (self.now(), self.scheduler.active_forks(suite));
         let desk = self.desk(suite);
         desk.forks_started += 1;
+        desk.timeline.iter_mut().for_each(|timeline| timeline.fork_started(id, number, ordered_at));
         desk.most_forks = desk.most_forks.max(active);
         let assignment = unit.map(|unit| &desk.queued[&unit]);
         let stock_flags =
@@ -295,6 +296,7 @@ impl State {
         }
         let is_sole_stock_fork = stock_flags && !has_agent && desk.forks_started == 1;
         let report = attempt.into_report(id, ending, desk.roster.suite.retries, is_sole_stock_fork);
+        desk.timeline.iter_mut().for_each(|timeline| timeline.note(&report));
         self.announce(suite, Happening::Report(Box::new(Report { slices, has_diverged, ..report })));
     }
 
@@ -347,6 +349,7 @@ impl State {
         self.forks.remove(&id);
         pid.into_iter().for_each(|pid| self.gauge.forget(pid));
         self.desk(suite).ended_forks.push(record);
+        self.desk(suite).timeline.iter_mut().for_each(|timeline| timeline.fork_ended(id, now));
         self.desk(suite).archive.fork_ended(id, !exit.failed && !exit.timed_out && !is_explained);
         self.has_news = true;
         self.schedule(if never_started && !blames_stand_ins {

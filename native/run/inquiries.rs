@@ -4,7 +4,6 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::conductor::LiveRunner;
-use super::recorder;
 use crate::classes::{ClassId, TestClass};
 use crate::footprint::Analysis;
 use crate::select::{Passes, Selection};
@@ -31,9 +30,6 @@ pub fn explain(runner: &LiveRunner, choices: (&Passes, Option<&Selection>), patt
     let analysis = Analysis::with(settings, console.suite, console.classes, footprints);
     for &(class, method) in &subjects {
         runner.say("info", console.explanation(&analysis, choices, class, method));
-    }
-    if !footprints.is_empty() {
-        recorder::add_to_page(runner, &analysis);
     }
     Message::new("finish").with("answered", subjects.len())
 }

@@ -3,8 +3,10 @@
 //! Each open suite has a conductor thread that plans it and runs its verdict. Each fork has a thread
 //! that reads its socket. The host's threads fetch orders and report exits. All meet at one lock.
 
+mod aftermath;
 mod archive;
 mod attempt;
+mod checkout;
 mod conductor;
 mod forks;
 mod inquiries;
@@ -14,19 +16,21 @@ mod slices;
 mod state;
 #[cfg(test)]
 mod tests;
+mod timeline;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
 use crate::machine::{Gauge, Machine};
-use crate::report::Page;
+use crate::report::Report;
 use crate::schedule::{Budget, SuiteId};
 use crate::select::Mode;
 use crate::settings::{Forks, Settings, SettingsError};
 use crate::suite::Suite;
 use crate::wire::Message;
+use crate::{advise, history};
 use server::Server;
 use state::State;
 
@@ -45,7 +49,7 @@ struct Shared {
     settings: Settings,
     machine: Machine,
     default_history: PathBuf,
-    page: Mutex<Page>,
+    report: Mutex<Report>,
 }
 
 /// Why a build or a suite is not taken on.
@@ -75,6 +79,14 @@ impl Shared {
     fn lock(&self) -> MutexGuard<'_, State> {
         // A panic fails its own suite; the others still need to end their forks.
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn report(&self) -> MutexGuard<'_, Report> {
+        self.report.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn history_folder<'a>(&'a self, settings: &'a Settings) -> &'a Path {
+        settings.history.as_ref().unwrap_or(&self.default_history)
     }
 
     /// Changes the state, and wakes all who wait for news.
@@ -107,13 +119,15 @@ impl Build {
             |error| Refusal::StepAside(format!("forks cannot reach the scheduler over loopback: {error}"));
         let listener = server::bind().map_err(cannot_listen)?;
         let port = listener.local_addr().map_err(cannot_listen)?.port();
+        let project = settings.root.file_name().unwrap_or_default().to_string_lossy().into();
+        let report = Report::new(request.text("output").into(), project, history::now(), machine.cores);
         let shared = Arc::new(Shared {
             state: Mutex::new(State::new(budget, gauge, port, request.text("scratch").into())),
             changed: Condvar::new(),
             settings,
             machine,
             default_history: request.text("history").into(),
-            page: Mutex::new(Page::new(request.text("output").into())),
+            report: Mutex::new(report),
         });
         Ok(Self { server: Server::start(listener, port, &shared), shared, conductors: Mutex::default() })
     }
@@ -134,14 +148,37 @@ impl Build {
             }
             "cancel" => self.shared.update(|state| state.cancel(id("suite"))),
             "mark-flakes" => return self.mark_flakes(id("suite"), request),
+            "advise" => return self.advise(request).unwrap_or_else(Message::from),
+            "stepped-aside" if self.settings(request).is_ok_and(|settings| settings.skip) => {}
+            "stepped-aside" => self.shared.report().add_stepped_aside(request.text("name"), request.text("reason")),
+            "report" => {
+                self.await_conductors();
+                return self.shared.report().write(&request.pairs("variable"));
+            }
             verb => panic!("the host sent an unknown request, {verb}"),
         }
         Message::new("ok")
     }
 
+    fn settings(&self, request: &Message) -> Result<Settings, SettingsError> {
+        self.shared.settings.clone().overridden(&request.pairs("setting"))
+    }
+
+    fn advise(&self, request: &Message) -> Result<Message, Refusal> {
+        let settings = self.settings(request)?;
+        advise::advise(request, &settings, self.shared.history_folder(&settings), self.shared.machine)
+            .map_err(Refusal::BadInput)
+    }
+
+    fn await_conductors(&self) {
+        for conductor in self.conductors.lock().unwrap_or_else(PoisonError::into_inner).drain(..) {
+            // A panic has either failed its suite, or cost only the suite's part of the report.
+            let _ = conductor.join();
+        }
+    }
+
     fn admit(&self, request: &Message) -> Result<(Suite, Settings), Refusal> {
-        let suite = Suite::from_message(request);
-        let settings = self.shared.settings.clone().overridden(&request.pairs("setting"))?;
+        let (suite, settings) = (Suite::from_message(request), self.settings(request)?);
         if settings.skip {
             return Err(Refusal::StepAside("`skip` is set".into()));
         }
@@ -189,10 +226,7 @@ impl Build {
 impl Drop for Build {
     fn drop(&mut self) {
         self.shared.update(State::shut_down);
-        for conductor in self.conductors.get_mut().unwrap_or_else(PoisonError::into_inner).drain(..) {
-            // Its panic has already failed its suite.
-            let _ = conductor.join();
-        }
+        self.await_conductors();
         self.server.stop();
     }
 }

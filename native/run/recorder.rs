@@ -2,8 +2,7 @@
 
 use std::collections::HashSet;
 use std::fs;
-use std::path::{Path, PathBuf};
-use std::sync::PoisonError;
+use std::path::Path;
 
 use super::conductor::LiveRunner;
 use crate::classes::ClassId;
@@ -52,7 +51,7 @@ impl Recorder {
     }
 }
 
-/// Stores the footprints and the passes of a run that is over.
+/// Stores the footprints and the passes of a run that is over, and returns the footprints if it recorded.
 pub fn keep(
     runner: &LiveRunner,
     stores: &mut Stores,
@@ -60,23 +59,26 @@ pub fn keep(
     plan: &Plan,
     verdict: &Verdict,
     at: u64,
-) {
+) -> Option<Footprints> {
     let Console { suite, classes } = runner.console;
     let recorder = runner.shared.lock().desk(runner.id).recorder.take();
-    let (mut observed, mut needs) = (Observed::default(), None);
-    if let Some(recorder) = recorder {
-        let footprints = merged(runner.footprints.clone(), recorder.recording, at, runner.console, verdict);
-        runner.save(&mut stores.footprints, &footprints, at);
-        let analysis = Analysis::with(runner.settings, suite, classes, &footprints);
+    let (footprints, observed) = recorder
+        .map(|found| (merged(runner.footprints.clone(), found.recording, at, runner.console, verdict), found.observed))
+        .unzip();
+    let (observed, mut needs) = (observed.unwrap_or_default(), None);
+    if let Some(footprints) = &footprints {
+        runner.save(&mut stores.footprints, footprints, at);
+        let analysis = Analysis::with(runner.settings, suite, classes, footprints);
         report(runner, &analysis);
         // A pass only vouches for the needs that its run has met.
-        (observed, needs) = (recorder.observed, verdict.has_followed_up.then(|| Needs::from_analysis(&analysis)));
+        needs = verdict.has_followed_up.then(|| Needs::from_analysis(&analysis));
     }
     if let Some(selection) = selection {
         let (needs, scratch) = (needs.as_ref().unwrap_or(&plan.scope.needs), runner.shared.lock().scratch.clone());
         let outcome = Outcome { suite, classes, verdict, observed: &observed, needs, scratch: &scratch, at };
         runner.save(&mut stores.passes, &selection.remember(outcome), at);
     }
+    footprints
 }
 
 fn merged(mut stored: Footprints, recording: Recording, at: u64, console: Console, verdict: &Verdict) -> Footprints {
@@ -105,14 +107,6 @@ fn report(runner: &LiveRunner, analysis: &Analysis) {
     let console = runner.console;
     console.gaps(analysis.footprints).into_iter().for_each(|line| runner.say("warn", line));
     if runner.settings.record {
-        let page = add_to_page(runner, analysis);
-        runner.say("info", console.recorded(analysis, page.as_deref()));
+        runner.say("info", console.recorded(analysis));
     }
-}
-
-/// Returns the page's path, if it could be written.
-pub fn add_to_page(runner: &LiveRunner, analysis: &Analysis) -> Option<PathBuf> {
-    let mut page = runner.shared.page.lock().unwrap_or_else(PoisonError::into_inner);
-    let written = page.add(runner.console, analysis, &runner.settings.benign);
-    written.map_err(|error| runner.warn(&format!("cannot write report.html: {error}"))).ok()
 }

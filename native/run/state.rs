@@ -9,6 +9,7 @@ use super::archive::Archive;
 use super::forks::{Fork, ForkRecord};
 use super::recorder::Recorder;
 use super::slices::OpenClass;
+use super::timeline::Timeline;
 use crate::classes::{ClassId, TestClass};
 use crate::machine::Gauge;
 use crate::plan::{Assignment, Compiler};
@@ -47,6 +48,8 @@ pub struct Desk {
     pub open_classes: BTreeMap<ClassId, OpenClass>,
     pub archive: Archive,
     pub recorder: Option<Recorder>,
+    /// Until the report takes it.
+    pub timeline: Option<Timeline>,
     pub ended_forks: Vec<ForkRecord>,
     pub forks_started: usize,
     pub most_forks: usize,
@@ -90,7 +93,7 @@ impl State {
     }
 
     pub fn open_desk(&mut self) -> SuiteId {
-        self.desks.push(Desk::default());
+        self.desks.push(Desk { timeline: Some(Timeline::default()), ..Desk::default() });
         self.desks.len() - 1
     }
 

@@ -6,6 +6,8 @@ use super::{Budget, Command, Event, ForkId, ForkLoad, Scheduler, SuiteId, Terms,
 use crate::classes::ClassId;
 
 const SAMPLE_SECONDS: f64 = 0.25;
+/// Samples are at least this share of the time so far apart, so that a long run is no slower to simulate.
+const SAMPLE_SHARE: f64 = 0.01;
 const EXIT_SECONDS: f64 = 0.05;
 
 #[derive(Debug, Clone)]
@@ -103,7 +105,7 @@ pub fn simulate(budget: Budget, suites: &[ImaginedSuite]) -> Trace {
         let step = simulation.busy().map(|(_, fork)| fork.rest * slowdown(fork)).fold(next_sample - now, f64::min);
         simulation.trace.seconds += step;
         if simulation.trace.seconds >= next_sample {
-            next_sample += SAMPLE_SECONDS;
+            next_sample += SAMPLE_SECONDS.max(next_sample * SAMPLE_SHARE);
             let forks = simulation.busy().map(|(&id, fork)| ForkLoad {
                 fork: id,
                 cores: fork.load / slowdown(fork),

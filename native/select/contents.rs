@@ -12,6 +12,8 @@ use zip::ZipArchive;
 use super::links::{Find, Links, Sight};
 use super::outline::outline;
 use crate::classes::digest;
+use crate::machine;
+use crate::suite::Suite;
 
 /// A larger resource is data, and is neither held in memory nor searched for the names of classes.
 const LARGEST_SEARCHED: u64 = 4 << 20;
@@ -47,6 +49,17 @@ pub fn is_own(entry: &Path, root: &Path) -> bool {
         first.is_some_and(|folder| !folder.starts_with('.'))
     };
     !entry.is_file() || entry.strip_prefix(root).is_ok_and(is_built)
+}
+
+/// Digests of a suite's class path without its test folders, and of those. What cannot be read counts as empty.
+pub fn code_and_tests(suite: &Suite, root: &Path) -> (u64, u64) {
+    let digest_of = |entries: &[PathBuf]| {
+        let contents = Contents::read(entries, root, false).unwrap_or_default();
+        combine([contents.digest_of(0..contents.names.len(), |entry| entry.digest), contents.libraries])
+    };
+    let code: Vec<PathBuf> =
+        suite.class_path.iter().filter(|entry| !suite.test_folders.contains(entry)).cloned().collect();
+    machine::in_pool(0, || (digest_of(&code), digest_of(&suite.test_folders)))
 }
 
 impl Contents {

@@ -121,6 +121,8 @@ pub struct Verdict {
     pub left_out: Vec<ClassId>,
     /// The needs that this run's footprints show have been met.
     pub has_followed_up: bool,
+    /// The run was stopped, so the rest is incomplete.
+    pub is_cancelled: bool,
     /// Something failed that belongs to no class.
     has_stray_failure: bool,
 }
@@ -199,7 +201,13 @@ impl<'a, R: Runner> Judge<'a, R> {
         }
     }
 
-    pub fn run(mut self) -> Result<Verdict, Cancelled> {
+    pub fn run(mut self) -> Verdict {
+        self.verdict.is_cancelled = self.settle_all().is_err();
+        self.verdict.left_out = self.left_out.into_iter().collect();
+        self.verdict
+    }
+
+    fn settle_all(&mut self) -> Result<(), Cancelled> {
         let plan = self.case.plan;
         for &class in &plan.set_ups {
             self.left_out.remove(&class);
@@ -218,8 +226,7 @@ impl<'a, R: Runner> Judge<'a, R> {
         if !plan.scope.records {
             self.learn()?;
         }
-        self.verdict.left_out = self.left_out.into_iter().collect();
-        Ok(self.verdict)
+        Ok(())
     }
 
     fn run_in_parallel(&mut self, mut pending: Vec<Assignment>) -> Result<(), Cancelled> {

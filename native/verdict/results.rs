@@ -52,6 +52,8 @@ pub struct ClassReport {
     pub cpu: f64,
     pub wait: f64,
     pub tests: Vec<TestReport>,
+    /// Failures that the tool's own retry overcame.
+    pub retried: Vec<TestReport>,
     /// Tests that the framework planned and then never reported.
     pub lost: Vec<String>,
     /// It was allowed to be sliced, and did not offer its methods.
@@ -106,6 +108,11 @@ impl TestReport {
 impl ClassReport {
     pub fn failed(&self) -> bool {
         !self.lost.is_empty() || self.failures().next().is_some()
+    }
+
+    /// The part of the wall time outside its tests.
+    pub fn setup(&self) -> f64 {
+        (self.wall - self.tests.iter().map(|test| test.wall).sum::<f64>()).max(0.0)
     }
 
     pub fn failures(&self) -> impl Iterator<Item = &TestReport> {

@@ -258,7 +258,7 @@ impl World {
     }
 
     fn run(&self, dice: u64) -> (Verdict, Stage<'_>) {
-        self.with_judge(dice, |judge| judge.run())
+        self.with_judge(dice, |judge| Ok(judge.run()))
     }
 }
 

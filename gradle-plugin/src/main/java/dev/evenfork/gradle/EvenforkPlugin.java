@@ -57,6 +57,17 @@ public final class EvenforkPlugin implements Plugin<Object> {
               task.setDescription("Lists Evenfork's tasks and keys.");
               task.doLast(new Help());
             });
+    project
+        .getTasks()
+        .register(
+            "evenforkAdvise",
+            task -> {
+              task.setGroup("help");
+              task.setDescription("Audits the tests' parallel settings, and predicts the gain.");
+              task.notCompatibleWithConfigurationCache("it reads the settings of other tasks");
+              task.usesService(build);
+              task.doLast(new Step(build, GradleBuild.ADVISE + key));
+            });
     registerInquiry(
         project,
         build,

@@ -3,19 +3,24 @@ package dev.evenfork.gradle;
 import dev.evenfork.fork.Message;
 import dev.evenfork.fork.Reflect;
 import dev.evenfork.host.BadInput;
+import dev.evenfork.host.Console;
 import dev.evenfork.host.Ruling;
 import dev.evenfork.host.Session;
 import dev.evenfork.host.StepAside;
 import dev.evenfork.host.SuiteRun;
 import java.io.File;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiConsumer;
 import java.util.function.BooleanSupplier;
 import org.gradle.api.GradleException;
+import org.gradle.api.Project;
 import org.gradle.api.Task;
+import org.gradle.api.logging.Logger;
+import org.gradle.api.logging.Logging;
 import org.gradle.api.provider.Property;
 import org.gradle.api.services.BuildService;
 import org.gradle.api.services.BuildServiceParameters;
@@ -32,6 +37,9 @@ public abstract class GradleBuild
   static final String AFTER = "after ";
   static final String DIAGNOSE = "diagnose ";
   static final String EXPLAIN = "explain ";
+  static final String ADVISE = "advise ";
+
+  private static final Logger LOG = Logging.getLogger(GradleBuild.class);
 
   private final Map<Task, Rounds> unfinished = new ConcurrentHashMap<>();
   private @Nullable Session session;
@@ -55,6 +63,8 @@ public abstract class GradleBuild
         takeOver((Test) task, key, null);
       } else if (step.startsWith(AFTER)) {
         conclude((Test) task);
+      } else if (step.startsWith(ADVISE)) {
+        advise(task.getProject(), key);
       } else {
         inquire(task, key, step.substring(0, step.indexOf(' ')));
       }
@@ -104,7 +114,28 @@ public abstract class GradleBuild
       return executer;
     } catch (StepAside reason) {
       task.getLogger().lifecycle(reason.line(task.getPath()));
+      if (inquiry == null) {
+        noteSteppedAside(task, reason);
+      }
       return null;
+    }
+  }
+
+  private void noteSteppedAside(Test task, StepAside reason) {
+    try {
+      session().noteSteppedAside(task.getPath(), reason, Collections.emptyMap());
+    } catch (StepAside | BadInput noReport) {
+      // The stock build needs none.
+    }
+  }
+
+  private void advise(Project project, String key) {
+    try {
+      for (Test task : project.getTasks().withType(Test.class)) {
+        session().advise(new TestTask(task).declare(key), new Console(LOG::quiet, LOG::warn));
+      }
+    } catch (StepAside reason) {
+      throw new GradleException(reason.line("advise"));
     }
   }
 
@@ -177,7 +208,7 @@ public abstract class GradleBuild
     unfinished.values().forEach(Rounds::markFlakes);
     unfinished.clear();
     if (session != null) {
-      session.close();
+      session.reportAndClose(new Console(LOG::lifecycle, LOG::warn));
     }
   }
 
@@ -190,7 +221,7 @@ public abstract class GradleBuild
 
     Rounds(Test task) {
       this.task = task;
-      reports = task.getReports().getJunitXml().getOutputLocation().get().getAsFile();
+      reports = TestTask.reportsOf(task);
     }
 
     void add(SuiteRun run, Ruling ruling) {

@@ -12,8 +12,11 @@ import java.util.List;
 import java.util.Objects;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
+import org.gradle.api.Project;
 import org.gradle.api.file.FileCollection;
 import org.gradle.api.provider.Provider;
+import org.gradle.api.tasks.SourceSet;
+import org.gradle.api.tasks.SourceSetContainer;
 import org.gradle.api.tasks.testing.Test;
 import org.gradle.api.tasks.testing.TestFrameworkOptions;
 import org.gradle.api.tasks.testing.junit.JUnitOptions;
@@ -109,6 +112,34 @@ final class TestTask {
         .with("configuration", GradleVersion.current().getVersion())
         .with("configuration", task.getForkEvery())
         .withAll("configuration", frameworkOptions());
+  }
+
+  /** With the settings as written, and where sources and reports are, for {@code advise}. */
+  Message declare(String projectKey) {
+    Project project = task.getProject();
+    Message suite =
+        describe(projectKey)
+            .with("given", "workers=" + project.getGradle().getStartParameter().getMaxWorkerCount())
+            .with("reports", System.getProperty("reports"))
+            .with("own-reports", reportsOf(task));
+    if (options instanceof TestNGOptions) {
+      TestNGOptions testng = (TestNGOptions) options;
+      suite.with("given", "parallel=" + Objects.toString(testng.getParallel(), ""));
+      suite.with("given", testng.getThreadCount() > 0 ? "threadCount=set" : null);
+    }
+    SourceSetContainer all = project.getExtensions().findByType(SourceSetContainer.class);
+    for (SourceSet sources : all == null ? Collections.<SourceSet>emptySet() : all) {
+      if (sources.getOutput().getClassesDirs().getFiles().stream()
+          .anyMatch(task.getTestClassesDirs()::contains)) {
+        suite.withAll("source-folder", sources.getAllSource().getSrcDirs());
+        suite.withAll("resource-folder", sources.getResources().getSrcDirs());
+      }
+    }
+    return suite;
+  }
+
+  static File reportsOf(Test task) {
+    return task.getReports().getJunitXml().getOutputLocation().get().getAsFile();
   }
 
   /** Those beside the tags, which are in the key. */

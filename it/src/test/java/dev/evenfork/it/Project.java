@@ -3,6 +3,8 @@ package dev.evenfork.it;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.gson.JsonObject;
+import com.google.gson.JsonParser;
 import dev.evenfork.bench.Plugin;
 import dev.evenfork.bench.Reports;
 import java.io.File;
@@ -27,6 +29,7 @@ final class Project extends FixtureModule {
 
   final Path history;
   final Path journal;
+  final Map<String, String> variables = new LinkedHashMap<>();
   private final Tool tool;
   private final Path log;
   private final Map<String, FixtureModule> modules = new LinkedHashMap<>();
@@ -104,6 +107,19 @@ final class Project extends FixtureModule {
     }
   }
 
+  Path output() {
+    return folder.resolve(tool.pick("target", "build")).resolve("evenfork");
+  }
+
+  JsonObject report() {
+    try {
+      return JsonParser.parseString(Files.readString(output().resolve("run.json")))
+          .getAsJsonObject();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
   Build runTests(String... arguments) {
     List<String> all = new ArrayList<>(List.of("test"));
     all.addAll(List.of(arguments));
@@ -143,7 +159,11 @@ final class Project extends FixtureModule {
       for (File entry : Files.createDirectories(journal).toFile().listFiles()) {
         Files.delete(entry.toPath());
       }
-      return new ProcessBuilder(command)
+      ProcessBuilder builder = new ProcessBuilder(command);
+      // A fixture must not write into the summary of the job that runs these tests.
+      builder.environment().keySet().removeAll(List.of("GITHUB_STEP_SUMMARY", "TF_BUILD"));
+      builder.environment().putAll(variables);
+      return builder
           .directory(folder.toFile())
           .redirectErrorStream(true)
           .redirectOutput(log.toFile())

@@ -7,7 +7,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
@@ -117,14 +116,9 @@ class RecordingTest {
                 .formatted(tool.pick("", ":test")))
         .without("unknown beyond", "confirming");
 
-    String page =
-        Files.readString(
-            project.folder.resolve(tool.pick("target", "build") + "/evenfork/report.html"));
-    assertThat(
-            Pattern.compile("<summary><code>(.*?)</code>")
-                .matcher(page)
-                .results()
-                .map(found -> found.group(1)))
+    assertThat(ReportTest.objects(project.report(), "suites"))
+        .flatMap(suite -> ReportTest.objects(suite.getAsJsonObject("dependencies"), "resources"))
+        .map(resource -> resource.get("name").getAsString())
         .containsExactlyInAnyOrder(
             "field fx.State#number",
             "field fx.State#MAP",
@@ -136,9 +130,9 @@ class RecordingTest {
             "field java.util.Locale#defaultLocale",
             "field java.util.TimeZone#defaultTimeZone",
             "field java.lang.System#out",
-            "file ./&#60;i&#62;made",
+            "file ./<i>made",
             "port " + port);
-    assertThat(page).doesNotContain(SECRET, "<i>");
+    assertThat(project.report().toString()).doesNotContain(SECRET);
     try (Stream<Path> files = Files.walk(project.history)) {
       List<Path> stored = files.filter(Files::isRegularFile).toList();
       assertThat(stored).hasSize(4);

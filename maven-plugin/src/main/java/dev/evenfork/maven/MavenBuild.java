@@ -3,6 +3,7 @@ package dev.evenfork.maven;
 import dev.evenfork.fork.Message;
 import dev.evenfork.fork.Reflect;
 import dev.evenfork.host.BadInput;
+import dev.evenfork.host.Console;
 import dev.evenfork.host.Ruling;
 import dev.evenfork.host.Session;
 import dev.evenfork.host.StepAside;
@@ -31,6 +32,7 @@ import org.slf4j.LoggerFactory;
 /** One Maven build: it takes over each Surefire and Failsafe execution just before it starts. */
 final class MavenBuild implements MojoExecutionListener, Closeable, IntSupplier {
   static final Logger LOG = LoggerFactory.getLogger("evenfork");
+  static final Console CONSOLE = new Console(LOG::info, LOG::warn);
 
   private final MavenSession maven;
   private final AtomicInteger answered = new AtomicInteger();
@@ -85,13 +87,25 @@ final class MavenBuild implements MojoExecutionListener, Closeable, IntSupplier 
         takeOver(execution);
       }
     } catch (StepAside reason) {
-      LOG.info(reason.line(execution.name()));
+      LOG.info(reason.line(execution.name().toString()));
       if (InquiryMojo.goalOf(maven).isPresent()) {
         // Nobody asked for the stock run.
         Reflect.call(event.getMojo(), "setSkip", true);
+      } else {
+        noteSteppedAside(execution, reason);
       }
     } catch (BadInput e) {
       throw new MojoExecutionException(e.getMessage());
+    }
+  }
+
+  private void noteSteppedAside(SurefireExecution execution, StepAside reason) {
+    try {
+      session()
+          .noteSteppedAside(
+              execution.name().toString(), reason, properties(maven, execution.project()));
+    } catch (StepAside | BadInput noReport) {
+      // The stock build needs none.
     }
   }
 
@@ -153,7 +167,7 @@ final class MavenBuild implements MojoExecutionListener, Closeable, IntSupplier 
   @Override
   public synchronized void close() {
     if (session != null) {
-      session.close();
+      session.reportAndClose(CONSOLE);
     }
   }
 }

@@ -47,8 +47,11 @@ final class SurefireExecution {
   }
 
   static boolean runsTests(MojoExecution execution) {
-    String goal =
-        execution.getGroupId() + ":" + execution.getArtifactId() + ":" + execution.getGoal();
+    return runsTests(
+        execution.getGroupId() + ":" + execution.getArtifactId() + ":" + execution.getGoal());
+  }
+
+  static boolean runsTests(String goal) {
     return goal.equals("org.apache.maven.plugins:maven-surefire-plugin:test")
         || goal.equals("org.apache.maven.plugins:maven-failsafe-plugin:integration-test");
   }
@@ -57,11 +60,8 @@ final class SurefireExecution {
     return project;
   }
 
-  String name() {
-    String id = execution.getExecutionId();
-    boolean isUsual = id.equals("default") || id.startsWith("default-");
-    return project.getArtifactId()
-        + (isUsual && !isFailsafe() ? "" : " (" + (isUsual ? execution.getGoal() : id) + ")");
+  SuiteName name() {
+    return new SuiteName(project, execution.getGoal(), execution.getExecutionId());
   }
 
   private boolean isFailsafe() {
@@ -122,7 +122,7 @@ final class SurefireExecution {
         new Message("suite")
             .with("tool", "maven")
             .with("name", name())
-            .with("key", key())
+            .with("key", name().key(text("getGroups"), text("getExcludedGroups")))
             .with("stock-command", stockCommand())
             .with("order", text("getRunOrder"))
             .with("jvm-args", argLine())
@@ -144,7 +144,9 @@ final class SurefireExecution {
             .withPairs("variable", System.getenv())
             .withPairs("variable", map("getEnvironmentVariables"))
             .withPairs("setting", Session.settingsIn(properties))
-            .withPairs("property", configurationParameters())
+            .withPairs(
+                "property",
+                configurationParameters(map("getProperties").get("configurationParameters")))
             .withPairs("property", maven.getUserProperties());
     InquiryMojo.goalOf(maven)
         .ifPresent(goal -> suite.with(goal, properties.getProperty("test", "")));
@@ -184,20 +186,6 @@ final class SurefireExecution {
         .collect(Collectors.toList());
   }
 
-  /** Other tags make another suite, whose classes take other times. */
-  private String key() {
-    String id = execution.getExecutionId().startsWith("default") ? "" : execution.getExecutionId();
-    return String.join(
-            " ",
-            project.getGroupId(),
-            project.getArtifactId(),
-            execution.getGoal(),
-            id,
-            text("getGroups"),
-            text("getExcludedGroups"))
-        .trim();
-  }
-
   private String stockCommand() {
     boolean isModule = maven.getProjects().size() > 1;
     return "mvn test"
@@ -222,12 +210,10 @@ final class SurefireExecution {
         && (!value.equals("${" + parameter + "}") || properties.containsKey(parameter));
   }
 
-  private Properties configurationParameters() {
+  static Properties configurationParameters(@Nullable Object text) {
     Properties parameters = new Properties();
     try {
-      parameters.load(
-          new StringReader(
-              Objects.toString(map("getProperties").get("configurationParameters"), "")));
+      parameters.load(new StringReader(Objects.toString(text, "")));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -94,6 +94,28 @@ public final class Session implements AutoCloseable {
     return run;
   }
 
+  /** Has the report say that a suite ran as stock, unless {@code skip} asked for that. */
+  public void noteSteppedAside(String suite, StepAside reason, Map<?, ?> properties) {
+    Message note = new Message("stepped-aside").with("name", suite);
+    core.call(
+        note.with("reason", reason.getMessage()).withPairs("setting", settingsIn(properties)));
+  }
+
+  /** Audits a suite without running it. */
+  public void advise(Message suite, Console console) throws StepAside {
+    console.print(Core.accepted(core.call(suite.as("advise"))));
+  }
+
+  /** Ends the build's use of the core, with the report of all its suites. */
+  public void reportAndClose(Console console) {
+    try {
+      endRuns();
+      console.print(core.call(new Message("report").withPairs("variable", System.getenv())));
+    } finally {
+      close();
+    }
+  }
+
   @Override
   public void close() {
     end();
@@ -104,9 +126,13 @@ public final class Session implements AutoCloseable {
     }
   }
 
-  private synchronized void end() {
+  private void endRuns() {
     runs.forEach(SuiteRun::cancel);
     runs.forEach(SuiteRun::awaitForks);
+  }
+
+  private synchronized void end() {
+    endRuns();
     core.close();
     scratch.close();
   }

@@ -1,0 +1,93 @@
+//! Puts a suite into the build's report. The build tool has its verdict by then, and does not wait for this.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::Shared;
+use super::state::Roster;
+use super::timeline::Timeline;
+use crate::footprint::{Analysis, Footprints, Ties};
+use crate::forecast::{Observed, Premises};
+use crate::history::History;
+use crate::report::json::{Ending, Seconds, SuiteRun};
+use crate::report::{Console, Tally};
+use crate::schedule::SuiteId;
+use crate::select::Reason;
+use crate::settings::Settings;
+use crate::verdict::{Happening, Verdict};
+
+/// The host gives stopped forks as long.
+const FORK_EXIT: Duration = Duration::from_secs(10);
+
+pub struct Aftermath {
+    pub roster: Arc<Roster>,
+    pub began: f64,
+    pub plan: Option<String>,
+    pub tally: Tally,
+    pub verdict: Verdict,
+    /// Both with this run in them.
+    pub history: History,
+    pub footprints: Footprints,
+    /// For each class, if the run selected.
+    pub reasons: Option<Vec<Option<Reason>>>,
+}
+
+impl Aftermath {
+    pub(super) fn report(mut self, shared: &Shared, id: SuiteId, settings: &Settings) {
+        let timeline = self.await_forks(shared, id);
+        let Self { roster, began, plan, tally, verdict, history, footprints, reasons } = self;
+        let Roster { suite, classes, .. } = &*roster;
+        let console = Console { suite, classes };
+        let analysis = Analysis::with(settings, suite, classes, &footprints);
+        let observed = Observed {
+            fixture_starts: timeline.fixture_starts(classes),
+            cleared: verdict.cleared.iter().filter(|(_, suspect)| suspect.is_failure()).map(|(&id, _)| id).collect(),
+            confirming: timeline.confirming_seconds(),
+        };
+        let (ties, machine) = (&Ties::of(suite, &analysis), shared.machine);
+        let forecast = Premises { suite, classes, history: &history, ties, settings, machine }.forecast(&observed);
+        let has_failed = !verdict.faults.is_empty()
+            || !verdict.is_attributed()
+            || verdict.settled.values().any(|results| results.failed())
+            || settings.fail_on_flaky && !observed.cleared.is_empty();
+        let run = SuiteRun {
+            name: suite.name.clone(),
+            result: match () {
+                () if has_failed => Ending::Failed,
+                () if verdict.is_cancelled => Ending::Cancelled,
+                () => Ending::Passed,
+            },
+            start: Seconds(began),
+            seconds: Seconds(tally.seconds),
+            saved: Seconds(tally.saved),
+            bound: tally.bound,
+            plan,
+            faults: verdict.faults.iter().map(|fault| console.fault_text(fault)).collect(),
+            forks: timeline.forks,
+            classes: console.class_runs(&verdict, &history, reasons.as_deref()),
+            advice: forecast.iter().flat_map(|found| &found.advice).map(|advice| console.advice(advice)).collect(),
+            forecast: forecast.as_ref().map(Into::into),
+            past: console.past(&history),
+            rules: history.rules_in_force(classes).iter().map(ToString::to_string).collect(),
+            dependencies: (!footprints.is_empty()).then(|| console.findings(&analysis, &settings.benign)),
+        };
+        shared.report().add(run);
+    }
+
+    /// The forks of a cancelled run tell only as they end what they had done, such as the failure that stopped it.
+    fn await_forks(&mut self, shared: &Shared, id: SuiteId) -> Timeline {
+        let deadline = Instant::now() + FORK_EXIT;
+        let mut state = shared.lock();
+        while !state.scheduler.is_idle(id) && !state.is_shut_down && Instant::now() < deadline {
+            state = shared.wait(state, FORK_EXIT / 100);
+        }
+        for happening in state.desk(id).happenings.drain(..) {
+            let Happening::Report(report) = happening else { continue };
+            // Other failures were never confirmed.
+            for results in report.classes.into_iter().filter(|_| report.assignment.live_except.is_some()) {
+                self.verdict.settled.entry(results.class).or_insert(results);
+            }
+        }
+        state.desk(id).timeline.take().unwrap_or_default()
+    }
+}

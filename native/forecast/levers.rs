@@ -82,7 +82,7 @@ pub enum Lever {
 #[derive(Debug, Default)]
 pub struct Observed {
     pub fixture_starts: Vec<FixtureStart>,
-    /// The classes that passed when confirmed, and the seconds that all confirming took.
+    /// The classes that passed when confirmed, and the seconds that confirming them took.
     pub cleared: Vec<ClassId>,
     pub confirming: f64,
 }

@@ -40,7 +40,7 @@ pub struct History {
     pub runs: Vec<RunRecord>,
     pub classes: BTreeMap<String, ClassRecord>,
     pub rules: Vec<LearnedRule>,
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub ledger: Ledger,
 }
 
@@ -66,7 +66,7 @@ pub struct RunRecord {
     /// Of all its forks.
     pub cpu: f64,
     /// Its plan knew the classes' times.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub had_history: bool,
 }
 
@@ -76,7 +76,7 @@ pub struct ClassRecord {
     /// Of its class files, or 0 if its times were read from XML reports.
     pub digest: u64,
     /// How many runs it has been in.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub runs: u32,
     /// An unfiltered run has seen all of its tests.
     pub whole: bool,
@@ -86,7 +86,7 @@ pub struct ClassRecord {
     /// Its fork found that it cannot be sliced, or slices took far more CPU time than the whole.
     pub is_indivisible: bool,
     /// It failed after earlier classes, so only a pass in stock order shows that it is mended.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub is_polluted: bool,
     pub wall: Samples,
     pub cpu: Samples,
@@ -296,6 +296,10 @@ impl LearnedRule {
     fn applies(&self, digests: &HashMap<&str, u64>) -> bool {
         digest_of(&self.rule, digests) == Some(self.digest)
     }
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 fn digests(classes: &[TestClass]) -> HashMap<&str, u64> {

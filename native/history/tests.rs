@@ -139,14 +139,14 @@ fn a_rise_needs_earlier_samples_and_must_last() {
     assert_eq!(rise(&[10, 10, 400]), None);
 }
 
+/// The same holds for a ledger.
 #[test]
-fn a_file_without_a_ledger_opens_whole() {
-    let file = r#"{"runs":[{"at":1,"forks":2,"cores":2,"classes":1,"seconds":3.0,"fork_start":0.5,"fork_start_cpu":0.7,
-        "jit_share":0.1,"fork_memory":9,"fork_classes":9,"compiler":"late-c2","cpu":4.0}],"rules":[],
-        "classes":{"A":{"at":1,"digest":7,"whole":true,"failed":false,"passed_alone":false,"is_indivisible":false,
-        "wall":[2000],"cpu":[1000],"wait":[1000],"setup":[0],"methods":{"test":{"outcome":"passed","wall":[2000],"cpu":[1000]}}}}}"#;
+fn a_ledger_of_version_1_opens_whole() {
+    let file = concat!(
+        r#"{"runs":[],"classes":{},"rules":[],"ledger":{"runs":[{"at":5,"millis":30,"tests":2,"failed":1,"is_full":true}],"#,
+        r#""failures":[{"class":"A","method":"a","first_at":1,"last_at":2,"fate":"upkeep"},{"class":"A","method":"","#,
+        r#""first_at":5,"last_at":5,"fate":{"open":{"commit":"ab12","code":1,"tests":2,"class":3}}}]}}"#
+    );
 
-    let history: History = serde_json::from_str(file).unwrap();
-
-    assert_eq!((history.runs[0].seconds, history.classes["A"].methods()["test"].wall.seconds()), (Some(3.0), 2.0));
+    assert_eq!(serde_json::to_string(&serde_json::from_str::<History>(file).unwrap()).unwrap(), file);
 }

@@ -120,7 +120,10 @@ pub fn plan(
     left_out.iter().for_each(|&id| estimates[id] = Estimate::default());
     let seconds: f64 = estimates.iter().map(|estimate| estimate.seconds).sum();
     let known_seconds: f64 = estimates.iter().filter(|estimate| estimate.known).map(|estimate| estimate.seconds).sum();
-    let has_history = known_seconds > 0.8 * seconds;
+    // Gradle hands over helper classes too, and XML reports know nothing of those.
+    let is_new = |(class, estimate): &(&TestClass, &Estimate)| !estimate.known && class.facts.test_methods > 0;
+    let new_seconds: f64 = classes.iter().zip(&estimates).filter(is_new).map(|(_, estimate)| estimate.seconds).sum();
+    let has_history = known_seconds > 4.0 * new_seconds;
     let boots = classes::boot(classes);
     let cost = ForkCost::of(suite, boots, history, machine);
     let limits = limits::find(suite, classes, settings.forks, machine, cost);

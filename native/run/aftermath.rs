@@ -39,11 +39,10 @@ impl Aftermath {
         let Roster { suite, classes, .. } = &*roster;
         let console = Console { suite, classes };
         let analysis = Analysis::with(settings, suite, classes, &footprints);
-        let observed = Observed {
-            fixture_starts: timeline.fixture_starts(classes),
-            cleared: verdict.cleared.iter().filter(|(_, suspect)| suspect.is_failure()).map(|(&id, _)| id).collect(),
-            confirming: timeline.confirming_seconds(),
-        };
+        let flaky = verdict.cleared.iter().filter(|(_, suspect)| suspect.is_failure());
+        let cleared: Vec<_> = flaky.map(|(&class, _)| class).collect();
+        let (fixture_starts, confirming) = (timeline.fixture_starts(classes), timeline.seconds_confirming(&cleared));
+        let observed = Observed { fixture_starts, cleared, confirming };
         let (ties, machine) = (&Ties::of(suite, &analysis), shared.machine);
         let forecast = Premises { suite, classes, history: &history, ties, settings, machine }.forecast(&observed);
         let has_failed = !verdict.faults.is_empty()

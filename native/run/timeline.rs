@@ -44,8 +44,9 @@ impl Timeline {
         }
     }
 
-    pub fn confirming_seconds(&self) -> f64 {
-        self.forks.iter().filter(|fork| fork.confirms).map(|fork| fork.end.0 - fork.start.0).sum()
+    pub fn seconds_confirming(&self, classes: &[ClassId]) -> f64 {
+        let confirms = |fork: &&ForkLife| fork.confirms && fork.spans.iter().any(|span| classes.contains(&span.class));
+        self.forks.iter().filter(confirms).map(|fork| fork.end.0 - fork.start.0).sum()
     }
 
     pub fn fixture_starts(&self, classes: &[TestClass]) -> Vec<FixtureStart> {

@@ -212,7 +212,7 @@ function timelineView(run) {
   });
   search.addEventListener("keydown", ({ key }) => {
     if (key !== "Enter") return;
-    const next = matches[matches.findIndex((block) => block === timeline.chosen) + 1] ?? matches[0];
+    const next = (timeline.chosen && matches[matches.indexOf(timeline.chosen) + 1]) ?? matches[0];
     timeline.choose(next);
     next?.element.scrollIntoView({ block: "nearest", inline: "center" });
   });

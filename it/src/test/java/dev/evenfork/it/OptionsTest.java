@@ -76,6 +76,7 @@ class OptionsTest {
 
     assertThat(build.cases()).filteredOn(Reports.Case::failed).hasSize(1);
     assertThat(build.journal().of("Later.*").entries()).hasSizeLessThan(8);
+    assertThat(project.report().toString()).contains("\"result\":\"failed\"", "broken");
   }
 
   @BothTools
@@ -209,5 +210,6 @@ class OptionsTest {
         .runTests(tool.pick("-DforkCount=0", "--test-dry-run"))
         .green()
         .saying(tool.pick("because forkCount is 0", "because this is a dry run"));
+    assertThat(project.report().get("stepped_aside").toString()).contains(tool.pick("forkCount is 0", "dry run"));
   }
 }

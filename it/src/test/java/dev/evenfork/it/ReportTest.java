@@ -29,16 +29,15 @@ class ReportTest {
             "CartTest",
             "j.check(Cart.size() == 0, \"<b>*full*</b> \\u001b[2J \\uD83D\\uDED2 \" + System.getenv(\"DB_PASSWORD\"));")
         .test("FlakyTest", "j.check(!j.mark(\"tried\"), \"first try\");")
-        .test("SleepyTest", "Thread.sleep(2000);");
+        .test("SoundTest", "");
 
     project.runTests(Project.TWO_FORKS).red().saying("evenfork: see ", "report.html");
 
     JsonObject run = project.report();
     assertThat(run.get("result").getAsString()).isEqualTo("failed");
     assertThat(ofSuite(run, "classes"))
-        .map(
-            owner ->
-                owner.getAsJsonArray("tests").get(0).getAsJsonObject().get("outcome").getAsString())
+        .flatMap(owner -> objects(owner, "tests"))
+        .map(test -> test.get("outcome").getAsString())
         .containsExactly("failed", "flaky", "passed");
     assertThat(ofSuite(run, "forks")).anyMatch(fork -> fork.get("confirms").getAsBoolean());
     assertThat(run.toString()).doesNotContain(SECRET);
@@ -73,8 +72,8 @@ class ReportTest {
         .file(
             "src/test/resources/junit-platform.properties",
             "junit.jupiter.execution.parallel.mode.default = concurrent")
-        .test("ATest", "Thread.sleep(1500);")
-        .test("BTest", "Thread.sleep(1500);");
+        .test("ATest", "Thread.sleep(2000);")
+        .test("BTest", "Thread.sleep(2000);");
     project.runTests(Project.STOCK).green().without("report.html");
     project.file(
         tool.pick("target/surefire-reports", "build/test-results/test") + "/cut.xml",
@@ -93,7 +92,7 @@ class ReportTest {
             "the predicted gain is")
         .without("compile");
     assertThat(project.journal).isEmptyDirectory();
-    project.runTests().green().saying("2 classes on 2 forks, about ");
+    project.runTests().green().saying(" on 2 forks, about ");
   }
 
   private static JsonObject suite(JsonObject run) {

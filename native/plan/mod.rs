@@ -121,7 +121,9 @@ pub fn plan(
     let seconds: f64 = estimates.iter().map(|estimate| estimate.seconds).sum();
     let known_seconds: f64 = estimates.iter().filter(|estimate| estimate.known).map(|estimate| estimate.seconds).sum();
     // Gradle hands over helper classes too, and XML reports know nothing of those.
-    let is_new = |(class, estimate): &(&TestClass, &Estimate)| !estimate.known && (class.facts.test_methods > 0 || class.name.contains("Test"));
+    let is_new = |(class, estimate): &(&TestClass, &Estimate)| {
+        !estimate.known && (class.facts.test_methods > 0 || class.name.contains("Test"))
+    };
     let new_seconds: f64 = classes.iter().zip(&estimates).filter(is_new).map(|(_, estimate)| estimate.seconds).sum();
     let has_history = known_seconds > 4.0 * new_seconds;
     let boots = classes::boot(classes);

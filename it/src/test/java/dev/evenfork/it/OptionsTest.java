@@ -210,6 +210,7 @@ class OptionsTest {
         .runTests(tool.pick("-DforkCount=0", "--test-dry-run"))
         .green()
         .saying(tool.pick("because forkCount is 0", "because this is a dry run"));
-    assertThat(project.report().get("stepped_aside").toString()).contains(tool.pick("forkCount is 0", "dry run"));
+    assertThat(project.report().get("stepped_aside").toString())
+        .contains(tool.pick("forkCount is 0", "dry run"));
   }
 }

@@ -49,10 +49,18 @@ class PageTest {
         .test("AWriterTest", "State.number = 1;")
         .test("BReaderTest", "j.check(State.number < 2, \"\");")
         .test("BrokenTest", "j.check(false, \"" + MARKUP + "\\u001b\");")
-        .test("FlakyTest", "j.await(\"SleepyTest\"); j.check(!j.mark(\"tried\"), \"first try\"); j.sleep(600);")
+        .test(
+            "FlakyTest",
+            "j.await(\"SleepyTest\"); j.check(!j.mark(\"tried\"), \"first try\"); j.sleep(600);")
         .test("SleepyTest", "j.await(\"FlakyTest\"); j.sleep(Long.getLong(\"nap\"));");
     for (int nap : new int[] {1, 2, 4000}) {
-      project.runTests("-Devenfork.select=changed", Project.TWO_FORKS, "-Dnap=" + nap, "-DargLine=-Xmx" + (200 + nap) + "m").red();
+      project
+          .runTests(
+              "-Devenfork.select=changed",
+              Project.TWO_FORKS,
+              "-Dnap=" + nap,
+              "-DargLine=-Xmx" + (200 + nap) + "m")
+          .red();
     }
     address = project.output().resolve("report.html").toUri().toString();
     playwright =

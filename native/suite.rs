@@ -21,6 +21,9 @@ pub struct Suite {
     /// System properties, configuration parameters and environment variables that the build sets.
     pub properties: Vec<(String, String)>,
 
+    /// The build's own properties, which can reach tests through resources and so may have to be masked.
+    pub build_properties: Vec<(String, String)>,
+
     /// The rest of this group tells selection whether the suite is set up as before.
     pub system_properties: Vec<(String, String)>,
     /// The whole environment of its JVMs.
@@ -58,6 +61,8 @@ pub struct Suite {
     pub failure_limit: Option<usize>,
     /// A filter given for this run may leave tests out.
     pub filtered: bool,
+    /// The tool runs again the tests that failed in its last run of this suite.
+    pub is_retry: bool,
     /// The class to diagnose, instead of running the suite.
     pub diagnose: Option<String>,
     /// The class or test whose dependencies to show, instead of running the suite.
@@ -97,6 +102,7 @@ impl Suite {
             test_folders: message.all("test-folder").map(PathBuf::from).collect(),
             jvm_args: message.all("jvm-args").flat_map(str::split_whitespace).map(unquote).collect(),
             properties: message.pairs("property"),
+            build_properties: message.pairs("build-property"),
             system_properties: message.pairs("system-property"),
             variables: message.pairs("variable"),
             more_class_path: message.all("more-class-path").map(PathBuf::from).collect(),
@@ -117,6 +123,7 @@ impl Suite {
             retries: message.flag("retries"),
             failure_limit: positive("failure-limit"),
             filtered: message.flag("filtered"),
+            is_retry: message.flag("is-retry"),
             diagnose: message.get("diagnose"),
             explain: message.get("explain"),
             stock_command: message.text("stock-command"),

@@ -90,9 +90,12 @@ impl Auditor<'_> {
             }
         }
         self.audit.has_jvm_per_class = self.is("reuseForks", "false");
+        let is_milestone = self.get("version").is_some_and(|version| ("3.0.0-M1"..="3.0.0-M7").contains(&&*version));
         match self.get("forkMode").map(|mode| mode.to_lowercase()).as_deref() {
             None | Some("once") => {}
-            Some(_) if self.surefire_version().0 >= 3 => self.idle(&["forkMode"], "Surefire 3 has dropped it"),
+            Some(_) if self.surefire_version().0 >= 3 && !is_milestone => {
+                self.idle(&["forkMode"], "Surefire 3 has dropped it")
+            }
             Some(mode) => {
                 self.idle(&["forkCount"], "forkMode overrides it");
                 self.audit.has_jvm_per_class |= mode != "never" && mode != "none";
@@ -125,10 +128,19 @@ impl Auditor<'_> {
             return self.idle(&counts, "parallel is not set");
         };
         let is_testng = self.suite.testng || self.suite.has_jar("testng");
-        if self.suite.has_jar("junit-jupiter") && !is_testng && self.surefire_version() < (3, 6) {
-            return self.idle(&[&["parallel"], &counts[..]].concat(), &format!("Jupiter goes by {JUPITER}enabled"));
+        let is_unified = self.surefire_version() >= (3, 6);
+        let is_passed_on = is_unified && (self.suite.has_jar("junit-vintage") || !self.suite.has_jar("junit-jupiter"));
+        if self.suite.has_jar("junit-platform") && !is_testng && !is_passed_on {
+            let reason = format!("the JUnit Platform has switches of its own, such as {JUPITER}enabled");
+            return self.idle(&[&["parallel"], &counts[..]].concat(), &reason);
         }
-        if self.is("useUnlimitedThreads", "true") {
+        if is_testng && mode == "tests" && !self.given.contains_key("suiteXmlFiles") {
+            return self
+                .find("parallel=tests has no effect, since all classes form one test without a suite XML file".into());
+        }
+        if is_unified {
+            self.idle(&["useUnlimitedThreads", "threadCountSuites"], "Surefire ignores it from 3.6 on");
+        } else if self.is("useUnlimitedThreads", "true") {
             self.idle(&["threadCount", "perCoreThreadCount"], "useUnlimitedThreads is set");
         } else if !is_testng && THREAD_COUNTS.iter().all(|&name| !self.given.contains_key(name)) {
             self.find(format!("parallel={mode} needs threadCount or useUnlimitedThreads"));

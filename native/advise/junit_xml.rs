@@ -66,7 +66,10 @@ impl Section {
     /// The class that runs all of it. A name may also be a display name, or that of a TestNG suite.
     fn owner(&self) -> Option<String> {
         let is_word = |word: &str| !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "_$".contains(c));
-        let is_a_class = self.name.contains('.') && self.name.split('.').all(is_word);
+        let (package, simple) = self.name.rsplit_once('.').unwrap_or_default();
+        let is_a_class = package.starts_with(char::is_lowercase)
+            && simple.starts_with(char::is_uppercase)
+            && self.name.split('.').all(is_word);
         let mut classes = self.cases.iter().map(|(class, _)| outermost(class));
         let only = classes.next().filter(|first| classes.all(|class| class == *first));
         if is_a_class { Some(outermost(&self.name).into()) } else { only.map(String::from) }
@@ -103,7 +106,7 @@ fn parse(file: impl BufRead) -> Result<Vec<Section>, Box<dyn Error>> {
                         open.last_mut()
                             .ok_or("a testcase is in no testsuite")?
                             .cases
-                            .push((attribute(&tag, "classname"), test));
+                            .push((class_name(&tag, "classname"), test));
                     }
                     _ => {}
                 }
@@ -123,9 +126,14 @@ fn parse(file: impl BufRead) -> Result<Vec<Section>, Box<dyn Error>> {
 
 fn section(tag: &BytesStart) -> Result<Section, String> {
     // Ant's merged report has the package apart.
-    let (package, name) = (attribute(tag, "package"), attribute(tag, "name"));
+    let (package, name) = (attribute(tag, "package"), class_name(tag, "name"));
     let name = if package.is_empty() || name.contains('.') { name } else { format!("{package}.{name}") };
     Ok(Section { name, seconds: seconds(tag)?, cases: Vec::new() })
+}
+
+/// Without the `reportNameSuffix` that Surefire adds in brackets.
+fn class_name(tag: &BytesStart, key: &str) -> String {
+    attribute(tag, key).split('(').next().unwrap_or_default().into()
 }
 
 /// Surefire has written both "1,234.5" and, under some locales, "0,5".

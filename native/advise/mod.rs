@@ -2,6 +2,7 @@
 
 mod audit;
 mod junit_xml;
+mod members;
 #[cfg(test)]
 mod tests;
 
@@ -17,9 +18,10 @@ use crate::machine::{self, Machine};
 use crate::plan::Estimate;
 use crate::report::{Console, Outlook};
 use crate::settings::Settings;
-use crate::suite::{Suite, Tool};
+use crate::suite::Suite;
 use crate::verdict::ClassReport;
 use crate::wire::Message;
+use members::Members;
 
 /// Reports hold no CPU time. A class whose code sleeps is taken to compute for at least this share.
 const LEAST_LOAD: f64 = 0.25;
@@ -27,7 +29,6 @@ const LEAST_LOAD: f64 = 0.25;
 /// Answers with the lines to print, or with what is wrong with the request.
 pub fn advise(request: &Message, settings: &Settings, history: &Path, machine: Machine) -> Result<Message, String> {
     let mut suite = Suite::from_message(request);
-    let class_folders = suite.test_folders.clone();
     // They hold junit-platform.properties before anything is compiled.
     suite.test_folders.splice(..0, request.all("resource-folder").map(PathBuf::from));
     let given = request.pairs("given");
@@ -47,8 +48,7 @@ pub fn advise(request: &Message, settings: &Settings, history: &Path, machine: M
     let (mut history, mut notices) = store.load();
     notices.extend(reports.broken.iter().map(|(path, why)| format!("skipped the report {}: {why}", path.display())));
 
-    let members =
-        Members { suite: &suite, class_folders, sources: request.all("source-folder").map(PathBuf::from).collect() };
+    let members = Members::new(request, &suite);
     reports.classes.retain(|name, _| members.has(name, named.is_some()));
     let measured = history.classes.keys().filter(|name| members.has(name, false));
     suite.candidates = BTreeSet::from_iter(measured.chain(reports.classes.keys()).cloned()).into_iter().collect();
@@ -65,30 +65,6 @@ pub fn advise(request: &Message, settings: &Settings, history: &Path, machine: M
     Ok(Message::new("advised")
         .with_all("warn", notices.iter().map(|notice| console.notice(notice)))
         .with_all("info", text))
-}
-
-/// Tells the suite's classes from others.
-struct Members<'a> {
-    suite: &'a Suite,
-    class_folders: Vec<PathBuf>,
-    sources: Vec<PathBuf>,
-}
-
-impl Members<'_> {
-    /// A folder that the user names may hold the reports of all suites, and any folder those of classes that are gone.
-    fn has(&self, class: &str, may_be_anothers: bool) -> bool {
-        let path = classes::outermost(class).replace('.', "/");
-        let is_in = |folders: &[PathBuf], endings: &[&str]| {
-            folders.iter().any(|folder| endings.iter().any(|ending| folder.join(format!("{path}.{ending}")).exists()))
-        };
-        let simple = path.rsplit('/').next().unwrap_or_default();
-        let is_failsafes = simple.starts_with("IT") || simple.ends_with("IT") || simple.ends_with("ITCase");
-        let exists = is_in(&self.class_folders, &["class"]) || is_in(&self.sources, &["java", "kt", "groovy", "scala"]);
-        match may_be_anothers {
-            true => exists && (self.suite.tool == Tool::Gradle || is_failsafes == self.suite.integration),
-            false => exists || !self.class_folders.iter().any(|folder| folder.exists()),
-        }
-    }
 }
 
 /// Returns how many classes it took in.

@@ -2,6 +2,7 @@ use std::fs;
 
 use super::audit::audit;
 use super::*;
+use crate::suite::Tool;
 use crate::verdict::Outcome;
 
 /// Each class with its seconds and its tests' outcomes, and the names of the broken files.
@@ -28,14 +29,13 @@ fn reports_count_for_the_class_that_a_fork_is_handed() {
         <testcase name="x" classname="Ng2Test" time="1"/></testsuite>"#;
     let again =
         br#"<testsuite name="a.NgTest" time="4"><testcase name="x" classname="a.NgTest" time="4"/></testsuite>"#;
-    let display_name =
-        br#"<testsuite name="A cart. Empty" time="3"><testcase name="adds()" classname="a.CartTest" time="1">
+    let display_name = br#"<testsuite name="Cart.add" time="3"><testcase name="adds()" classname="a.CartTest" time="1">
         <failure message="m">trace</failure></testcase><system-out><![CDATA[<testcase>]]></system-out></testsuite>"#;
     let ant = br#"<testsuites><testsuite package="a" name="AntTest" time="7"><properties/>
         <testcase name="x" classname="a.AntTest" time="6"/></testsuite></testsuites>"#;
 
     let (classes, broken) = read(&[
-        ("1.xml", br#"<testsuite name="a.OuterTest" time="2.5" tests="0"/>"#),
+        ("1.xml", br#"<testsuite name="a.OuterTest(java17)" time="2.5" tests="0"/>"#),
         ("2.xml", nested),
         ("3.xml", of_a_suite),
         ("4.xml", testng),
@@ -88,7 +88,13 @@ fn audited(tool: Tool, library: &str, settings: &str) -> (usize, bool, bool, Str
     let (properties, mut given): (Vec<_>, Vec<_>) = pairs.partition(|(name, _)| name.contains('.'));
     given.insert(0, ("version".into(), "3.5.4".into()));
     let stock_forks = if tool == Tool::Gradle { 8 } else { 1 };
-    let suite = Suite { tool, stock_forks, properties, class_path: vec![library.into()], ..Suite::default() };
+    let suite = Suite {
+        tool,
+        stock_forks,
+        properties,
+        class_path: library.split(' ').map(Into::into).collect(),
+        ..Suite::default()
+    };
     let Audit { forks, threads, findings, .. } = audit(&suite, given, 4);
     let subjects: Vec<&str> = findings.iter().filter_map(|finding| finding.split(' ').next()).collect();
     (
@@ -101,13 +107,20 @@ fn audited(tool: Tool, library: &str, settings: &str) -> (usize, bool, bool, Str
 
 #[test]
 fn the_mode_is_what_takes_effect() {
-    let (old, jupiter) = ("junit-4.13.jar", "junit-jupiter-api-5.13.jar");
+    let (old, jupiter) = ("junit-4.13.jar", "junit-jupiter-api-5.13.jar junit-platform-commons-1.13.jar");
     let cases = [
         (old, "", (1, false, false, "")),
         (old, "forkCount=1.5C", (6, false, false, "")),
         (old, "forkCount=2 version=2.12.4", (1, false, false, "forkCount")),
         (old, "forkMode=perthread threadCount=3 version=2.22.2", (3, false, false, "")),
         (old, "forkMode=always", (1, false, false, "forkMode")),
+        (old, "forkMode=never version=3.0.0-M5", (0, false, false, "")),
+        (
+            old,
+            "parallel=methods threadCount=2 useUnlimitedThreads=true version=3.6.1",
+            (1, false, true, "useUnlimitedThreads"),
+        ),
+        ("testng-7.jar", "parallel=tests", (1, false, false, "parallel=tests")),
         (old, "forkCount=0 argLine=-ea", (0, false, false, "argLine")),
         (old, "threadCount=4", (1, false, false, "threadCount")),
         (old, "parallel=methods threadCount=4 forkCount=2", (2, false, true, "")),
@@ -130,4 +143,21 @@ fn the_mode_is_what_takes_effect() {
         assert_eq!(audited(Tool::Maven, library, settings), (forks, classes, methods, findings.into()), "{settings}");
     }
     assert_eq!(audited(Tool::Gradle, jupiter, "workers=2"), (2, false, false, "maxParallelForks=8".into()));
+}
+
+#[test]
+fn reports_from_elsewhere_go_to_the_suite_that_includes_their_class() {
+    let sources = tempfile::tempdir().unwrap();
+    let names = ["a.CartTest", "a.CartIT", "a.CartIntegrationTest", "a.GoneTest"];
+    fs::create_dir(sources.path().join("a")).unwrap();
+    names[..3].iter().for_each(|name| fs::write(sources.path().join(name.replace('.', "/") + ".java"), "").unwrap());
+    let members = |key, pattern, integration| {
+        let request = Message::new("advise").with("source-folder", sources.path().display()).with(key, pattern);
+        let members = Members::new(&request, &Suite { integration, ..Suite::default() });
+        names.into_iter().filter(|name| members.has(name, true)).collect::<Vec<_>>()
+    };
+
+    assert_eq!(members("exclude", "**/*IntegrationTest.java", false), ["a.CartTest"]);
+    assert_eq!(members("exclude", "", true), ["a.CartIT"]);
+    assert_eq!(members("include", "a.*IntegrationTest, Other", true), ["a.CartIntegrationTest"]);
 }

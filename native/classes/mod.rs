@@ -26,6 +26,13 @@ pub struct TestClass {
     pub facts: Facts,
 }
 
+impl TestClass {
+    /// Gradle hands over every class of the test folders. JUnit 3's tests have no annotation to tell them by.
+    pub fn is_helper(&self) -> bool {
+        self.facts.test_methods == 0 && !self.name.contains("Test")
+    }
+}
+
 /// Reads the suite's classes, in stock order.
 pub fn scan(suite: &Suite) -> Vec<TestClass> {
     let files = read_with_relatives(suite);

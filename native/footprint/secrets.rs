@@ -25,6 +25,7 @@ impl Secrets {
             .iter()
             .chain(&suite.system_properties)
             .chain(&suite.variables)
+            .chain(suite.build_properties.iter().filter(|(name, _)| Self::is_name_of_one(name)))
             .map(|(name, value)| (&**name, &**value));
         let is_secret = |(name, value): &(&str, &str)| {
             let has_digit = value.contains(|c: char| c.is_ascii_digit());
@@ -37,6 +38,8 @@ impl Secrets {
         };
         let mut secrets: Vec<String> =
             given.chain(on_command_line).filter(is_secret).map(|(_, value)| value.into()).collect();
+        // Such as a project's key, which is its package.
+        secrets.retain(|secret| !suite.candidates.iter().any(|class| class.contains(secret)));
         // One that is part of another must not be masked first, and leave the rest of that in view.
         secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
         Self(secrets)

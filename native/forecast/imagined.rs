@@ -1,6 +1,6 @@
 //! A suite as the simulator runs it, which can be altered to see what a change would save.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use crate::classes::{ClassId, TestClass};
 use crate::machine::Machine;
@@ -78,12 +78,19 @@ impl Imagined {
         parts.into_iter().map(|(_, units)| Self { units, ..*self }.seconds()).fold(0.0, f64::max)
     }
 
-    /// Takes so much waiting and computing out of a class, in all its slices.
-    pub fn shorten(&mut self, class: ClassId, waiting: f64, computing: f64) {
-        let whole: f64 = self.units.iter().filter(|unit| unit.class == class).map(|unit| unit.seconds).sum();
-        for unit in self.units.iter_mut().filter(|unit| unit.class == class) {
-            let share = unit.seconds / whole;
-            let cpu_per_second = (unit.cpu / unit.seconds).max(1.0);
+    /// Takes so many seconds of waiting and of computing out of each of these classes, in all its slices.
+    pub fn shorten(&mut self, cuts: impl IntoIterator<Item = (ClassId, f64, f64)>) {
+        let mut classes: HashMap<ClassId, (f64, f64, f64)> = HashMap::new();
+        for (class, waiting, computing) in cuts {
+            let cut = classes.entry(class).or_default();
+            (cut.0, cut.1) = (cut.0 + waiting, cut.1 + computing);
+        }
+        for unit in &self.units {
+            classes.entry(unit.class).and_modify(|(.., whole)| *whole += unit.seconds);
+        }
+        for unit in &mut self.units {
+            let Some(&(waiting, computing, whole)) = classes.get(&unit.class) else { continue };
+            let (share, cpu_per_second) = (unit.seconds / whole, (unit.cpu / unit.seconds).max(1.0));
             add(unit, -share * (waiting + computing), -share * computing * cpu_per_second);
         }
     }

@@ -197,16 +197,18 @@ impl Trials<'_> {
             .collect();
         let computing = longest(estimates().map(|(class, estimate)| (class, estimate.cpu.min(estimate.seconds))));
         for (class, seconds) in longest(waits.clone()) {
-            self.attempt(Lever::Wake { class, seconds }, |imagined| imagined.shorten(home(class), seconds, 0.0));
+            self.attempt(Lever::Wake { class, seconds }, |imagined| imagined.shorten([(home(class), seconds, 0.0)]));
         }
         if waits.len() > 1 {
             let lever = Lever::WakeAll { classes: waits.len(), seconds: waits.iter().map(|wait| wait.1).sum() };
             self.attempt(lever, |imagined| {
-                waits.iter().for_each(|&(class, seconds)| imagined.shorten(home(class), seconds, 0.0));
+                imagined.shorten(waits.iter().map(|&(class, seconds)| (home(class), seconds, 0.0)));
             });
         }
         for (class, seconds) in computing {
-            self.attempt(Lever::Halve { class, seconds }, |imagined| imagined.shorten(home(class), 0.0, seconds / 2.0));
+            self.attempt(Lever::Halve { class, seconds }, |imagined| {
+                imagined.shorten([(home(class), 0.0, seconds / 2.0)])
+            });
         }
     }
 
@@ -216,7 +218,7 @@ impl Trials<'_> {
         starts.iter().for_each(|start| by_fixture.entry(classes[start.class].facts.fixture).or_default().push(*start));
         let total = |starts: &[FixtureStart]| starts.iter().map(|start| start.seconds).sum::<f64>();
         let spare = |imagined: &mut Imagined, starts: &[FixtureStart]| {
-            starts.iter().for_each(|start| imagined.shorten(start.class, 0.0, start.seconds));
+            imagined.shorten(starts.iter().map(|start| (start.class, 0.0, start.seconds)));
         };
         let repeated = by_fixture.values().filter(|starts| starts.len() > 1);
         for (starts, seconds) in longest(repeated.map(|starts| (starts, total(starts)))) {

@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
 
+use super::ABSENCE_MILLIS;
+
 const RUNS_KEPT: usize = 100;
 const FAILURES_KEPT: usize = 2000;
 
@@ -52,6 +54,8 @@ pub enum Fate {
 pub struct Version {
     /// None outside a git checkout.
     pub commit: Option<String>,
+    /// Of the name of the branch, if one is known.
+    pub branch: Option<u64>,
     /// Of the class path without the test folders.
     pub code: u64,
     /// Of the test folders.
@@ -69,7 +73,7 @@ pub enum Seen {
 
 /// The checkout as it is now. Its answers take time, so a green run with no open failure asks nothing.
 pub trait Checkout {
-    fn descends_from(&mut self, commit: Option<&str>) -> bool;
+    fn follows(&mut self, earlier: &Version) -> bool;
     fn version(&mut self, class: &str) -> Version;
 }
 
@@ -84,16 +88,16 @@ impl Ledger {
         &mut self,
         at: u64,
         mut seen: BTreeMap<(&str, &str), Seen>,
-        passed: impl Fn(&str, &str) -> bool,
+        mut passed: impl FnMut(&str, &str) -> bool,
         checkout: &mut impl Checkout,
     ) {
         let mut continued = Vec::new();
-        // Latest first, since the checkout answers only for a few commits.
-        for failure in self.failures.iter_mut().rev() {
+        // Latest first, since the checkout answers only for a few commits. Old ones are on branches that are gone.
+        for failure in self.failures.iter_mut().rev().filter(|failure| failure.last_at + ABSENCE_MILLIS > at) {
             let Fate::Open(before) = &failure.fate else { continue };
             let (class, method) = (failure.class.as_str(), failure.method.as_str());
             let fails_again = seen.get(&(class, method)) == Some(&Seen::Failed);
-            if !(fails_again || passed(class, method)) || !checkout.descends_from(before.commit.as_deref()) {
+            if !(fails_again || passed(class, method)) || !checkout.follows(before) {
                 continue;
             }
             let now = checkout.version(class);

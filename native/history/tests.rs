@@ -145,7 +145,7 @@ fn a_ledger_of_version_1_opens_whole() {
     let file = concat!(
         r#"{"runs":[],"classes":{},"rules":[],"ledger":{"runs":[{"at":5,"millis":30,"tests":2,"failed":1,"is_full":true}],"#,
         r#""failures":[{"class":"A","method":"a","first_at":1,"last_at":2,"fate":"upkeep"},{"class":"A","method":"","#,
-        r#""first_at":5,"last_at":5,"fate":{"open":{"commit":"ab12","code":1,"tests":2,"class":3}}}]}}"#
+        r#""first_at":5,"last_at":5,"fate":{"open":{"commit":"ab12","branch":4,"code":1,"tests":2,"class":3}}}]}}"#
     );
 
     assert_eq!(serde_json::to_string(&serde_json::from_str::<History>(file).unwrap()).unwrap(), file);

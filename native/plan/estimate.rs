@@ -50,7 +50,7 @@ impl Estimate {
         let facts = &class.facts;
         let computing =
             0.002 + 0.02 * facts.test_methods as f64 + facts.bytes as f64 / 1e6 + if facts.boots { 1.0 } else { 0.0 };
-        let waiting = if facts.sleeps { 1.0 + 0.1 * facts.test_methods as f64 } else { 0.0 };
+        let waiting = if facts.sleeps && !class.is_helper() { 1.0 + 0.1 * facts.test_methods as f64 } else { 0.0 };
         Self { seconds: computing + waiting, cpu: computing, known: false, urgent: false }
     }
 }

@@ -120,10 +120,8 @@ pub fn plan(
     left_out.iter().for_each(|&id| estimates[id] = Estimate::default());
     let seconds: f64 = estimates.iter().map(|estimate| estimate.seconds).sum();
     let known_seconds: f64 = estimates.iter().filter(|estimate| estimate.known).map(|estimate| estimate.seconds).sum();
-    // Gradle hands over helper classes too, and XML reports know nothing of those.
-    let is_new = |(class, estimate): &(&TestClass, &Estimate)| {
-        !estimate.known && (class.facts.test_methods > 0 || class.name.contains("Test"))
-    };
+    // XML reports know nothing of helpers.
+    let is_new = |(class, estimate): &(&TestClass, &Estimate)| !estimate.known && !class.is_helper();
     let new_seconds: f64 = classes.iter().zip(&estimates).filter(is_new).map(|(_, estimate)| estimate.seconds).sum();
     let has_history = known_seconds > 4.0 * new_seconds;
     let boots = classes::boot(classes);

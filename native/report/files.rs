@@ -1,6 +1,5 @@
 //! The build's report: gathered suite by suite, and written once as `run.json`, `report.html` and `summary.md`.
 
-use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -30,8 +29,6 @@ const SCRIPT: &str = concat!(
 pub struct Report {
     folder: PathBuf,
     run: Run,
-    /// Gradle's retry plugin runs a suite again, and only its last round decides.
-    rounds: HashMap<String, (usize, Ending)>,
 }
 
 impl Report {
@@ -49,15 +46,10 @@ impl Report {
             suites: Vec::new(),
             stepped_aside: Vec::new(),
         };
-        Self { folder, run, rounds: HashMap::new() }
+        Self { folder, run }
     }
 
-    pub fn add(&mut self, mut suite: SuiteRun) {
-        let (round, result) = self.rounds.entry(suite.name.clone()).or_default();
-        (*round, *result) = (*round + 1, suite.result);
-        if *round > 1 {
-            (suite.name, suite.forecast, suite.advice) = (format!("{} (round {round})", suite.name), None, Vec::new());
-        }
+    pub fn add(&mut self, suite: SuiteRun) {
         self.run.suites.push(suite);
     }
 
@@ -94,6 +86,11 @@ impl Report {
     fn sum_up(&mut self) {
         let run = &mut self.run;
         run.suites.sort_by(|a, b| a.start.0.total_cmp(&b.start.0));
+        for retry in run.suites.extract_if(.., |suite| suite.is_retry).collect::<Vec<_>>() {
+            if let Some(first) = run.suites.iter_mut().find(|suite| suite.name == retry.name) {
+                first.absorb(retry);
+            }
+        }
         // Suites may overlap, and the build does other work between them.
         let (mut seconds, mut covered) = (0.0, 0.0f64);
         for suite in &run.suites {
@@ -102,7 +99,7 @@ impl Report {
         }
         let overlap = seconds / run.suites.iter().map(|suite| suite.seconds.0).sum::<f64>().max(f64::EPSILON);
         let longest = run.suites.iter().max_by(|a, b| a.seconds.0.total_cmp(&b.seconds.0));
-        run.result = self.rounds.values().map(|(_, result)| *result).max().unwrap_or(Ending::Unknown);
+        run.result = run.suites.iter().map(|suite| suite.result).max().unwrap_or(Ending::Unknown);
         run.seconds = Seconds(seconds);
         run.saved = Seconds(overlap * run.suites.iter().map(|suite| suite.saved.0).sum::<f64>());
         run.bound = longest.and_then(|suite| match (&suite.bound, run.suites.len()) {

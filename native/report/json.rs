@@ -54,6 +54,8 @@ pub struct SteppedAside {
 #[derive(Default, Serialize)]
 pub struct SuiteRun {
     pub name: String,
+    #[serde(skip)]
+    pub is_retry: bool,
     pub result: Ending,
     pub start: Seconds,
     pub seconds: Seconds,

@@ -36,13 +36,12 @@ fn the_wall_time_is_that_in_which_any_suite_ran() {
 }
 
 #[test]
-fn only_the_last_round_of_each_suite_decides() {
-    let retried = || vec![suite("a", 0.0, 1.0, Ending::Failed), suite("a", 1.0, 1.0, Ending::Passed)];
-    let mut with_a_failure = retried();
-    with_a_failure.insert(0, suite("b", 0.0, 1.0, Ending::Failed));
+fn a_retry_decides_for_its_suite_and_a_namesake_does_not() {
+    let second = |is_retry| SuiteRun { is_retry, ..suite("a", 1.0, 1.0, Ending::Passed) };
+    let run = |is_retry| written(vec![second(is_retry), suite("a", 0.0, 1.0, Ending::Failed)]);
 
-    assert_eq!(written(retried())["result"], "passed");
-    assert_eq!(written(with_a_failure)["result"], "failed");
+    assert_eq!((&run(true)["result"], &run(true)["suites"][0]["seconds"]), (&json!("passed"), &json!(2.0)));
+    assert_eq!(run(false)["result"], "failed");
 }
 
 #[test]

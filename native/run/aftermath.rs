@@ -3,12 +3,12 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::Shared;
 use super::state::Roster;
 use super::timeline::Timeline;
+use super::{Shared, checkout};
 use crate::footprint::{Analysis, Footprints, Ties};
 use crate::forecast::{Observed, Premises};
-use crate::history::History;
+use crate::history::{self, History, Store};
 use crate::report::json::{Ending, Seconds, SuiteRun};
 use crate::report::{Console, Tally};
 use crate::schedule::SuiteId;
@@ -28,6 +28,7 @@ pub struct Aftermath {
     /// Both with this run in them.
     pub history: History,
     pub footprints: Footprints,
+    pub store: Store,
     /// For each class, if the run selected.
     pub reasons: Option<Vec<Option<Reason>>>,
 }
@@ -35,22 +36,31 @@ pub struct Aftermath {
 impl Aftermath {
     pub(super) fn report(mut self, shared: &Shared, id: SuiteId, settings: &Settings) {
         let timeline = self.await_forks(shared, id);
-        let Self { roster, began, plan, tally, verdict, history, footprints, reasons } = self;
+        let Self { roster, began, plan, tally, verdict, mut history, mut store, footprints, reasons } = self;
         let Roster { suite, classes, .. } = &*roster;
         let console = Console { suite, classes };
+        let has_failures = verdict.settled.values().any(|results| results.failed());
+        if verdict.is_cancelled && has_failures {
+            // The tool stopped at its first failure, and nobody is left to tell if this cannot be saved.
+            checkout::enter(&mut history.ledger, console, &settings.root, &verdict, history::now(), tally.seconds);
+            let _ = store.save(&history, history::now());
+        }
         let analysis = Analysis::with(settings, suite, classes, &footprints);
         let flaky = verdict.cleared.iter().filter(|(_, suspect)| suspect.is_failure());
         let cleared: Vec<_> = flaky.map(|(&class, _)| class).collect();
         let (fixture_starts, confirming) = (timeline.fixture_starts(classes), timeline.seconds_confirming(&cleared));
         let observed = Observed { fixture_starts, cleared, confirming };
         let (ties, machine) = (&Ties::of(suite, &analysis), shared.machine);
-        let forecast = Premises { suite, classes, history: &history, ties, settings, machine }.forecast(&observed);
+        let premises = Premises { suite, classes, history: &history, ties, settings, machine };
+        // A filter hides the other classes.
+        let forecast = (!suite.filtered).then(|| premises.forecast(&observed)).flatten();
         let has_failed = !verdict.faults.is_empty()
             || !verdict.is_attributed()
-            || verdict.settled.values().any(|results| results.failed())
+            || has_failures
             || settings.fail_on_flaky && !observed.cleared.is_empty();
         let run = SuiteRun {
             name: suite.name.clone(),
+            is_retry: suite.is_retry,
             result: match () {
                 () if has_failed => Ending::Failed,
                 () if verdict.is_cancelled => Ending::Cancelled,

@@ -172,8 +172,11 @@ fn take_retried_failures(tests: &mut Vec<TestReport>) -> Vec<TestReport> {
         }
         test.outcome == Outcome::Failed && passed_later.contains(&test.name)
     };
-    let retried = tests.extract_if(.., was_overcome).collect();
+    let mut retried: Vec<_> = tests.extract_if(.., was_overcome).collect();
     tests.reverse();
+    // Nested classes may have tests of one name, of which one passes and one stays broken.
+    let broken: HashSet<_> = tests.iter().filter(|test| test.failure.is_some()).map(|test| &test.name).collect();
+    retried.retain(|test| !broken.contains(&test.name));
     retried
 }
 

@@ -1,41 +1,54 @@
 //! Enters a run into its suite's ledger, with what git and the class path say of the checkout.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use crate::classes::ClassId;
+use crate::classes::{self, ClassId};
 use crate::history::{Checkout, Ledger, PastRun, Seen, Version};
 use crate::report::Console;
 use crate::select;
-use crate::verdict::{ClassReport, Fault, Outcome, TestReport, Verdict};
+use crate::verdict::{self, ClassReport, Fault, Outcome, TestReport, Verdict};
 
 /// Failures on other branches stay open, and each of their commits costs a question to git.
 const COMMITS_ASKED: usize = 8;
 
+/// CI systems check out no branch, often a shallow clone, and for a pull request a new merge commit each time.
+const BRANCH_VARIABLES: [&str; 7] = [
+    "GITHUB_HEAD_REF",
+    "GITHUB_REF",
+    "CI_COMMIT_REF_NAME",
+    "BUILD_SOURCEBRANCH",
+    "BRANCH_NAME",
+    "CIRCLE_BRANCH",
+    "BUILDKITE_BRANCH",
+];
+
 pub fn enter(ledger: &mut Ledger, console: Console, root: &Path, verdict: &Verdict, at: u64, seconds: f64) {
     let Console { suite, classes } = console;
     let results = || verdict.settled.values();
+    let seen = seen(console, verdict);
     ledger.record_run(PastRun {
         at,
         millis: (seconds * 1e3) as u64,
         tests: results().map(|class| class.tests.len()).sum(),
-        failed: results().map(|class| class.failures().count()).sum(),
-        is_full: !suite.filtered && verdict.left_out.is_empty(),
+        failed: seen.values().filter(|&&how| how == Seen::Failed).count().max(verdict.faults.len()),
+        is_full: !suite.filtered && verdict.left_out.is_empty() && !verdict.is_cancelled,
     });
     let ids: HashMap<&str, ClassId> = classes.iter().zip(0..).map(|(class, id)| (class.name.as_str(), id)).collect();
+    let mut passes: HashMap<ClassId, HashSet<&str>> = HashMap::new();
     let passed = |class: &str, method: &str| {
         let results = ids.get(class).and_then(|id| verdict.settled.get(id));
-        results.is_some_and(|results| has_passed(results, method))
+        results
+            .is_some_and(|results| passes.entry(results.class).or_insert_with(|| passed_in(results)).contains(method))
     };
     let mut checkout = Live { console, root, ids: &ids, head: None, digests: None, ancestry: HashMap::new() };
-    ledger.follow_failures(at, seen(console, verdict), passed, &mut checkout);
+    ledger.follow_failures(at, seen, passed, &mut checkout);
 }
 
-fn has_passed(results: &ClassReport, method: &str) -> bool {
-    let tests = || results.tests.iter().filter(|test| method.is_empty() || test.method() == method);
-    tests().any(|test| test.outcome == Outcome::Passed)
-        && tests().all(|test| test.outcome != Outcome::Failed || method.is_empty() && !test.is_class_level())
+/// The methods of which a test passed, and the empty one for the class. A failure beside that counts first.
+fn passed_in(results: &ClassReport) -> HashSet<&str> {
+    results.tests.iter().filter(|test| test.outcome == Outcome::Passed).flat_map(|test| [test.method(), ""]).collect()
 }
 
 fn seen<'a>(console: Console<'a>, verdict: &'a Verdict) -> BTreeMap<(&'a str, &'a str), Seen> {
@@ -51,8 +64,14 @@ fn seen<'a>(console: Console<'a>, verdict: &'a Verdict) -> BTreeMap<(&'a str, &'
         seen.extend(results.failures().map(|test| ((name(class), method(test)), Seen::Failed)));
     }
     for fault in &verdict.faults {
-        if let Fault::Crashed(class) | Fault::TimedOut(class) = fault {
-            seen.insert((name(class), ""), Seen::Failed);
+        match fault {
+            Fault::Crashed(class) | Fault::TimedOut(class) | Fault::LostTests(class, _) => {
+                seen.insert((name(class), ""), Seen::Failed);
+            }
+            Fault::FailsInStockOrder(class, tests) => {
+                seen.extend(tests.iter().map(|test| ((name(class), verdict::method_of(test)), Seen::Failed)));
+            }
+            Fault::NeverRan(_) | Fault::Unplanned => {}
         }
     }
     seen
@@ -62,8 +81,8 @@ struct Live<'a> {
     console: Console<'a>,
     root: &'a Path,
     ids: &'a HashMap<&'a str, ClassId>,
-    /// The commit that is checked out, then its parents.
-    head: Option<Vec<String>>,
+    /// The commit and the branch.
+    head: Option<(Option<String>, Option<u64>)>,
     digests: Option<(u64, u64)>,
     ancestry: HashMap<String, bool>,
 }
@@ -77,23 +96,31 @@ impl Live<'_> {
         Some(String::from_utf8_lossy(&output.stdout).into())
     }
 
-    fn head(&mut self) -> &[String] {
-        if self.head.is_none() {
-            // This format names the parents in a shallow clone too.
-            let raw = self.git(&["log", "-1", "--pretty=raw", "--no-show-signature", "--no-color", "--no-decorate"]);
-            let lines = raw.iter().flat_map(|raw| raw.lines());
-            let commits = lines.filter_map(|line| line.strip_prefix("commit ").or(line.strip_prefix("parent ")));
-            self.head = Some(commits.map(String::from).collect());
-        }
-        self.head.as_deref().unwrap_or_default()
+    fn head(&mut self) -> (Option<String>, Option<u64>) {
+        let ask = || {
+            let answer = self.git(&["rev-parse", "HEAD", "--abbrev-ref", "HEAD"]).unwrap_or_default();
+            let (commit, checked_out) = answer.trim().split_once('\n').unzip();
+            let variables = &self.console.suite.variables;
+            let of_ci = |name: &&str| variables.iter().find(|(key, value)| key == name && !value.is_empty());
+            let branch = BRANCH_VARIABLES.iter().find_map(of_ci).map(|(_, value)| value.as_str());
+            let branch = branch.or(checked_out.filter(|&name| name != "HEAD"));
+            (commit.map(String::from), branch.map(|name| classes::digest(name.as_bytes())))
+        };
+        let head = self.head.clone().unwrap_or_else(ask);
+        self.head.insert(head).clone()
     }
 }
 
 impl Checkout for Live<'_> {
-    fn descends_from(&mut self, commit: Option<&str>) -> bool {
-        // Without git, the order of the runs is all the ancestry there is.
-        let Some(commit) = commit else { return true };
-        if self.head().iter().any(|known| known == commit) {
+    fn follows(&mut self, earlier: &Version) -> bool {
+        let (head, branch) = self.head();
+        // A branch goes on although it is amended or rebased.
+        if earlier.branch.is_some() && earlier.branch == branch {
+            return true;
+        }
+        // With neither git nor a branch, the order of the runs is all the ancestry there is.
+        let Some(commit) = earlier.commit.as_deref() else { return earlier.branch.is_none() };
+        if head.as_deref() == Some(commit) {
             return true;
         }
         // History comes through shared caches, so it must not be able to give git an option.
@@ -108,7 +135,8 @@ impl Checkout for Live<'_> {
     fn version(&mut self, class: &str) -> Version {
         let Console { suite, classes } = self.console;
         let (code, tests) = *self.digests.get_or_insert_with(|| select::code_and_tests(suite, self.root));
-        Version { commit: self.head().first().cloned(), code, tests, class: classes[self.ids[class]].facts.digest }
+        let (commit, branch) = self.head();
+        Version { commit, branch, code, tests, class: classes[self.ids[class]].facts.digest }
     }
 }
 
@@ -188,7 +216,7 @@ mod tests {
     }
 
     #[test]
-    fn only_a_pass_on_a_descendant_ends_a_failure() {
+    fn only_a_pass_on_a_descendant_or_the_same_branch_ends_a_failure() {
         let mut project = Project::new();
         project.git("checkout -b feature");
         project.git("commit --allow-empty --message=breaks");
@@ -198,10 +226,15 @@ mod tests {
         project.run(Outcome::Passed, [0, 0, 0]);
         assert_eq!(project.fates(), [None]);
 
-        project.git("checkout feature");
+        project.git("checkout -b next feature");
         project.git("commit --allow-empty --message=mends");
         project.git("commit --allow-empty --message=more");
         project.run(Outcome::Passed, [1, 0, 1]);
         assert_eq!(project.fates(), [Some(Fate::Upkeep)]);
+
+        project.run(Outcome::Failed, [1, 0, 1]);
+        project.git("commit --amend --allow-empty --message=other");
+        project.run(Outcome::Passed, [2, 0, 1]);
+        assert_eq!(project.fates()[1], Some(Fate::Code));
     }
 }

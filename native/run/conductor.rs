@@ -13,6 +13,7 @@ use crate::classes::ClassId;
 use crate::footprint::{Footprints, Needs};
 use crate::history::{self, History, RunRecord, Store, Stored, median};
 use crate::plan::{self, Assignment, Compiler, Plan, Prepared, Stores};
+use crate::report::json::{Ending, Seconds, SuiteRun};
 use crate::report::{Console, Flake, Progress, Tally};
 use crate::schedule::{SuiteId, UnitId};
 use crate::select::Mode;
@@ -25,6 +26,7 @@ const FIRST_PROGRESS_SECONDS: f64 = 15.0;
 const PROGRESS_SECONDS: f64 = 30.0;
 
 pub fn conduct(shared: &Shared, id: SuiteId, suite: Suite, settings: &Settings) {
+    let (name, start) = (suite.name.clone(), Seconds(shared.lock().now()));
     let outcome = panic::catch_unwind(AssertUnwindSafe(|| run(shared, id, suite, settings)));
     let (finish, aftermath) = outcome.unwrap_or_else(|panic| {
         let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
@@ -32,6 +34,8 @@ pub fn conduct(shared: &Shared, id: SuiteId, suite: Suite, settings: &Settings) 
             "evenfork: internal error ({}); -Devenfork.skip=true runs the stock build",
             cause.unwrap_or("no message")
         );
+        let faults = vec![fault.clone()];
+        shared.report().add(SuiteRun { name, start, result: Ending::Failed, faults, ..SuiteRun::default() });
         (Message::new("finish").with("fault", fault), None)
     });
     shared.update(|state| {
@@ -119,8 +123,8 @@ fn run(shared: &Shared, id: SuiteId, suite: Suite, settings: &Settings) -> (Mess
         recorded = recorder::keep(&runner, &mut stores, selection, &plan, &verdict, at);
         ruling(console, &verdict, settings).with("left-out", spared).with("is-partial", !verdict.left_out.is_empty())
     };
-    let footprints = recorded.unwrap_or(footprints);
-    (finish, Some(Aftermath { roster, began, plan: plan_text, tally, verdict, history, footprints, reasons }))
+    let (footprints, store) = (recorded.unwrap_or(footprints), stores.history);
+    (finish, Some(Aftermath { roster, began, plan: plan_text, tally, verdict, history, store, footprints, reasons }))
 }
 
 fn ruling(console: Console, verdict: &Verdict, settings: &Settings) -> Message {

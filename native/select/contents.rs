@@ -19,6 +19,9 @@ use crate::suite::Suite;
 const LARGEST_SEARCHED: u64 = 4 << 20;
 const ENGINE_SERVICE: &str = "META-INF/services/org.junit.platform.engine.TestEngine";
 
+/// These differ from one build of the same code to the next.
+const BUILD_STAMPS: [&str; 4] = ["META-INF/MANIFEST.MF", "META-INF/maven/", "build-info.properties", "git.properties"];
+
 /// All copies of one name along the class path.
 #[derive(Debug, Default)]
 pub struct Entry {
@@ -55,7 +58,11 @@ pub fn is_own(entry: &Path, root: &Path) -> bool {
 pub fn code_and_tests(suite: &Suite, root: &Path) -> (u64, u64) {
     let digest_of = |entries: &[PathBuf]| {
         let contents = Contents::read(entries, root, false).unwrap_or_default();
-        combine([contents.digest_of(0..contents.names.len(), |entry| entry.digest), contents.libraries])
+        let counts = |&id: &usize| !BUILD_STAMPS.iter().any(|stamp| contents.names[id].contains(stamp));
+        combine([
+            contents.digest_of((0..contents.names.len()).filter(counts), |entry| entry.digest),
+            contents.libraries,
+        ])
     };
     let code: Vec<PathBuf> =
         suite.class_path.iter().filter(|entry| !suite.test_folders.contains(entry)).cloned().collect();

@@ -18,7 +18,7 @@ mod tests;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 pub use diagnose::{Diagnosis, Selector};
-pub use results::{ClassReport, Ending, Failure, Outcome, Report, TestReport};
+pub use results::{ClassReport, Ending, Failure, Outcome, Report, TestReport, method_of};
 
 use crate::classes::{ClassId, TestClass};
 use crate::footprint::Needs;

@@ -94,10 +94,14 @@ pub struct Report {
     pub has_diverged: bool,
 }
 
+/// A test's name without arguments or invocation number, which may differ between runs.
+pub fn method_of(test: &str) -> &str {
+    test.split(['(', '[', '{']).next().unwrap_or_default().trim_end()
+}
+
 impl TestReport {
-    /// The name without arguments or invocation number, which may differ between runs.
     pub fn method(&self) -> &str {
-        self.name.split(['(', '[', '{']).next().unwrap_or_default().trim_end()
+        method_of(&self.name)
     }
 
     pub fn is_class_level(&self) -> bool {

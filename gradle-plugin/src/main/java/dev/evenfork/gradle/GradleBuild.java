@@ -99,10 +99,10 @@ public abstract class GradleBuild
       executer.install(
           (forks, classes) -> {
             // The test-retry plugin asks for further rounds, of the failed tests only.
-            boolean filtered = description.isFiltered() || !rounds.runs.isEmpty();
+            boolean isRetry = !rounds.runs.isEmpty();
+            Message round = suite.as("suite").with("is-retry", isRetry).withAll("class", classes);
             SuiteRun run =
-                shared.prepare(
-                    suite.as("suite").with("filtered", filtered).withAll("class", classes), forks);
+                shared.prepare(round.with("filtered", isRetry || description.isFiltered()), forks);
             forks.onStop(run::cancel);
             Ruling ruling = run.run();
             rounds.add(run, ruling);

@@ -125,6 +125,7 @@ final class TestTask {
     if (options instanceof TestNGOptions) {
       TestNGOptions testng = (TestNGOptions) options;
       suite.with("given", "parallel=" + Objects.toString(testng.getParallel(), ""));
+      suite.with("given", testng.getSuiteXmlFiles().isEmpty() ? null : "suiteXmlFiles=set");
       suite.with("given", testng.getThreadCount() > 0 ? "threadCount=set" : null);
     }
     SourceSetContainer all = project.getExtensions().findByType(SourceSetContainer.class);

@@ -9,6 +9,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.maven.artifact.Artifact;
 import org.apache.maven.execution.MavenSession;
 import org.apache.maven.model.Plugin;
@@ -48,7 +50,7 @@ final class DeclaredSuite {
       for (PluginExecution execution : plugin.getExecutions()) {
         for (String goal : execution.getGoals()) {
           if (hasTests
-              && !"none".equals(execution.getPhase())
+              && !isSkipped(execution)
               && SurefireExecution.runsTests(plugin.getKey() + ":" + goal)) {
             suites.add(describe(maven, project, plugin, execution, goal));
           }
@@ -65,15 +67,13 @@ final class DeclaredSuite {
       PluginExecution execution,
       String goal) {
     Properties properties = MavenBuild.properties(maven, project);
-    Xpp3Dom configuration =
-        execution.getConfiguration() == null
-            ? new Xpp3Dom("configuration")
-            : (Xpp3Dom) execution.getConfiguration();
+    Xpp3Dom configuration = configurationOf(execution);
     Map<String, String> given = new TreeMap<>();
     BY_PROPERTY.stream()
         .filter(properties::containsKey)
         .forEach(name -> given.put(name, properties.getProperty(name)));
     given.putAll(values(configuration));
+    patterns(configuration, "suiteXmlFiles").forEach(file -> given.put("suiteXmlFiles", file));
     given.put("version", plugin.getVersion());
 
     boolean isFailsafe = !goal.equals("test");
@@ -102,6 +102,9 @@ final class DeclaredSuite {
             .withAll("source-folder", project.getTestCompileSourceRoots())
             .with("source-folder", new File(project.getBasedir(), "src/test/kotlin"))
             .with("source-folder", new File(project.getBasedir(), "src/test/groovy"))
+            .withAll("include", patterns(configuration, "includes"))
+            .withAll("exclude", patterns(configuration, "excludes"))
+            .withPairs("variable", System.getenv())
             .withPairs("given", given)
             .withPairs("setting", Session.settingsIn(properties))
             .withPairs("property", SurefireExecution.configurationParameters(parameters))
@@ -113,6 +116,24 @@ final class DeclaredSuite {
       suite.with("class-path", library.getArtifactId() + "-" + library.getVersion() + ".jar");
     }
     return suite;
+  }
+
+  private static List<String> patterns(Xpp3Dom configuration, String name) {
+    return Arrays.stream(child(configuration, name).getChildren())
+        .map(Xpp3Dom::getValue)
+        .collect(Collectors.toList());
+  }
+
+  private static boolean isSkipped(PluginExecution execution) {
+    Map<String, String> given = values(configurationOf(execution));
+    return "none".equals(execution.getPhase())
+        || Stream.of("skip", "skipTests", "skipITs")
+            .anyMatch(name -> "true".equals(given.get(name)));
+  }
+
+  private static Xpp3Dom configurationOf(PluginExecution execution) {
+    Object configuration = execution.getConfiguration();
+    return configuration == null ? new Xpp3Dom("configuration") : (Xpp3Dom) configuration;
   }
 
   private static Xpp3Dom child(Xpp3Dom parent, String name) {

@@ -141,6 +141,7 @@ final class SurefireExecution {
             .with("folder", project.getBasedir())
             .with("configuration", execution.getVersion())
             .withAll("configuration", otherParameters())
+            .withPairs("build-property", project.getProperties())
             .withPairs("variable", System.getenv())
             .withPairs("variable", map("getEnvironmentVariables"))
             .withPairs("setting", Session.settingsIn(properties))

@@ -21,7 +21,8 @@ public final class Session implements AutoCloseable {
   private final Core core;
   private final Path forkJar;
   private final Set<SuiteRun> runs = ConcurrentHashMap.newKeySet();
-  private final Thread onInterrupt = new Thread(this::end, "evenfork-shutdown");
+  private final Thread onInterrupt =
+      new Thread(() -> reportAndClose(new Console(line -> {}, line -> {})), "evenfork-shutdown");
 
   /**
    * @param root the folder that may hold {@code evenfork.toml}
@@ -107,7 +108,7 @@ public final class Session implements AutoCloseable {
   }
 
   /** Ends the build's use of the core, with the report of all its suites. */
-  public void reportAndClose(Console console) {
+  public synchronized void reportAndClose(Console console) {
     try {
       endRuns();
       console.print(core.call(new Message("report").withPairs("variable", System.getenv())));
@@ -122,7 +123,7 @@ public final class Session implements AutoCloseable {
     try {
       Runtime.getRuntime().removeShutdownHook(onInterrupt);
     } catch (IllegalStateException alreadyShuttingDown) {
-      // The hook does the same.
+      // The hook has called this, or will find nothing to do.
     }
   }
 

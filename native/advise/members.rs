@@ -55,7 +55,7 @@ impl Members {
 fn globs<'a>(patterns: impl Iterator<Item = &'a str>) -> GlobSet {
     let glob = |pattern: &str| {
         let stem = [".java", ".class", ".*"].iter().find_map(|end| pattern.strip_suffix(end)).unwrap_or(pattern);
-        Glob::new(&format!("**/{}", stem.replace('.', "/"))).ok()
+        Glob::new(&format!("**/{}", stem.replace('.', "/"))).ok().filter(|_| !stem.is_empty())
     };
     GlobSet::new(patterns.flat_map(|list| list.split(',')).map(str::trim).filter_map(glob)).unwrap_or_default()
 }

@@ -150,6 +150,7 @@ class GradleTest {
           .green()
           .saying("confirming")
           .reporting("ATest passed", "BTest failed", "BTest passed");
+      assertThat(project.report().toString()).contains("\"outcome\":\"flaky\"").doesNotContain(":\"failed\"");
     }
   }
 

@@ -25,6 +25,8 @@ use members::Members;
 
 /// Reports hold no CPU time. A class whose code sleeps is taken to compute for at least this share.
 const LEAST_LOAD: f64 = 0.25;
+/// The cores that a computing JVM keeps busy, with its compilers and its collector.
+const JVM_CORES: f64 = 1.5;
 
 /// Answers with the lines to print, or with what is wrong with the request.
 pub fn advise(request: &Message, settings: &Settings, history: &Path, machine: Machine) -> Result<Message, String> {
@@ -73,7 +75,7 @@ fn import(history: &mut History, classes: &[TestClass], mut reports: BTreeMap<St
         let Some(mut report) = reports.remove(&class.name) else { return false };
         let guessed = Estimate::from_class_files(class).cpu / report.wall.max(0.001);
         let load = if class.facts.sleeps { guessed.clamp(LEAST_LOAD, 1.0) } else { 1.0 };
-        (report.cpu, report.wait) = (report.wall * load, report.wall * (1.0 - load));
+        (report.cpu, report.wait) = (report.wall * load * JVM_CORES, report.wall * (1.0 - load));
         report.tests.iter_mut().for_each(|test| test.cpu = test.wall * load);
         history.import_class(&class.name, &report)
     };

@@ -40,7 +40,7 @@ impl Console<'_> {
             ),
             Lever::WakeAll { classes, seconds } => (
                 format!("{classes} classes sleep or wait for {} in all", time(seconds)),
-                "Remove the waits from all of them; the timeline shows which they are.",
+                "Remove the waits from all of them.",
             ),
             Lever::Halve { class, seconds } => (
                 format!("{} computes for {}", name(class), time(seconds)),

@@ -88,7 +88,8 @@ class Timeline {
         const name = suite.classes[span.class].name;
         const title = `${name}, ${duration(span.seconds)}`;
         const style = `${this.place(span.start, span.seconds)};--busy:${100 - (100 * span.waiting) / (span.seconds || 1)}%`;
-        const kind = `block${fork.confirms ? " confirmation" : ""}${span.failed ? " failed" : ""}`;
+        const isWide = span.seconds > this.length / 200;
+        const kind = `block${isWide ? " wide" : ""}${fork.confirms ? " confirmation" : ""}${span.failed ? " failed" : ""}`;
         // Laying out text takes most of the time, and few blocks have room for any.
         const label = span.seconds > this.length / 1000 && el("span", {}, name.slice(name.lastIndexOf(".") + 1));
         const element = el(

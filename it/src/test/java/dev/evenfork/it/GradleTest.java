@@ -150,7 +150,9 @@ class GradleTest {
           .green()
           .saying("confirming")
           .reporting("ATest passed", "BTest failed", "BTest passed");
-      assertThat(project.report().toString()).contains("\"outcome\":\"flaky\"").doesNotContain(":\"failed\"");
+      assertThat(project.report().toString())
+          .contains("\"outcome\":\"flaky\"")
+          .doesNotContain(":\"failed\"");
     }
   }
 

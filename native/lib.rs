@@ -19,6 +19,7 @@ mod run;
 pub mod schedule;
 pub mod select;
 pub mod settings;
+pub mod shard;
 pub mod suite;
 pub mod verdict;
 pub mod wire;

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use indexmap::IndexSet;
 
+use crate::shard::Share;
 use crate::wire::Message;
 
 #[derive(Debug, Clone, Default)]
@@ -67,6 +68,10 @@ pub struct Suite {
     pub diagnose: Option<String>,
     /// The class or test whose dependencies to show, instead of running the suite.
     pub explain: Option<String>,
+    /// Its classes go into the plan for shards, and do not run.
+    pub plans: bool,
+    /// Set by the core, if the build is a shard.
+    pub share: Option<Share>,
     /// The command that runs this suite.
     pub stock_command: String,
     pub tool: Tool,
@@ -126,6 +131,8 @@ impl Suite {
             is_retry: message.flag("is-retry"),
             diagnose: message.get("diagnose"),
             explain: message.get("explain"),
+            plans: message.all("plan").next().is_some(),
+            share: None,
             stock_command: message.text("stock-command"),
             tool: Tool::named(&message.text("tool")),
         }

@@ -20,6 +20,7 @@ pub use flags::Compiler;
 pub use limits::{Limit, platform_parameter, runs_threads};
 pub use prepare::{Prepared, Stores, prepare};
 pub use slicing::Slicing;
+pub use units::companions;
 
 use crate::classes::{self, ClassId, TestClass};
 use crate::footprint::{Needs, Ties};
@@ -65,6 +66,8 @@ pub struct Assignment {
 #[derive(Debug, Default)]
 pub struct Scope {
     pub left_out: BTreeSet<ClassId>,
+    /// Those of them that other shards run. They run here only unseen, where a failure needs stock order.
+    pub elsewhere: BTreeSet<ClassId>,
     /// The forks get the agent, but for those that confirm.
     pub records: bool,
     /// As far as stored footprints show.

@@ -1,6 +1,5 @@
 //! Reads all that is known of a suite, selects, and plans.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::{Plan, Scope, limits, plan, units};
@@ -10,6 +9,7 @@ use crate::history::{History, Store};
 use crate::machine::{self, Machine};
 use crate::select::{self, Mode, Passes, Question, Selection};
 use crate::settings::Settings;
+use crate::shard::Share;
 use crate::suite::Suite;
 
 /// Where all that is kept of one suite stands.
@@ -73,8 +73,11 @@ fn prepare_for(
         Selection::new(question, mode, inputs, passes)
     });
     let by_footprints = selects && mode == Some(Mode::Changed);
+    let of_share = |share: &Share| share.elsewhere(&suite.key, &classes, &units::companions(&classes, &settings.rules));
+    let elsewhere = suite.share.as_ref().map(of_share).unwrap_or_default();
     let scope = Scope {
-        left_out: selection.as_ref().map_or_else(BTreeSet::new, Selection::left_out),
+        left_out: selection.iter().flat_map(Selection::left_out).chain(elsewhere.iter().copied()).collect(),
+        elsewhere,
         records: can_record && settings.record || by_footprints,
         follows_up: by_footprints,
         needs,

@@ -1,9 +1,12 @@
 //! The console lines of a run.
 
+use std::path::Path;
+
 use crate::classes::{ClassId, TestClass};
 use crate::footprint::Secrets;
 use crate::machine::Machine;
 use crate::plan::{BoundingGroup, Limit, Plan, Reason};
+use crate::shard::Share;
 use crate::suite::{Suite, Tool};
 use crate::verdict::{Doubt, Fault, Notice, Verdict};
 
@@ -57,6 +60,21 @@ impl Console<'_> {
         let classes = count(self.classes.len() - plan.scope.left_out.len(), "class");
         Secrets::of(self.suite)
             .masked(&format!("{classes} on {}{expected} ({reason}){hint}", count(plan.terms.forks, "fork")))
+    }
+
+    pub fn planned(&self, plan: &Plan, file: &Path) -> String {
+        let source = if plan.has_history { "history" } else { "their class files, for want of history" };
+        self.line(&format!("planned {} from {source}, in {}", count(self.classes.len(), "class"), file.display()))
+    }
+
+    pub fn share(&self, share: &Share, plan: &Plan) -> String {
+        let means = match (&share.deal, share.planned(&self.suite.key)) {
+            (_, Some(_)) => "the plan",
+            (Some(_), None) => "their names, since the plan lacks this suite",
+            (None, None) => "their names, since no `plan` is set",
+        };
+        let (own, all) = (self.classes.len() - plan.scope.elsewhere.len(), count(self.classes.len(), "class"));
+        self.line(&format!("shard {} has {own} of {all}, by {means}", share.shard))
     }
 
     pub fn bounding_group(&self, group: &BoundingGroup) -> String {
@@ -179,7 +197,7 @@ impl Console<'_> {
 }
 
 /// Names come from users' tests, so control characters must not reach the terminal.
-pub(super) fn printable(text: &str) -> String {
+pub fn printable(text: &str) -> String {
     text.chars().flat_map(|c| if c.is_control() { c.escape_default().collect() } else { vec![c] }).collect()
 }
 
@@ -193,7 +211,7 @@ fn happened(doubt: Doubt) -> &'static str {
     }
 }
 
-pub(super) fn list<'a>(names: impl Iterator<Item = &'a str>) -> String {
+pub fn list<'a>(names: impl Iterator<Item = &'a str>) -> String {
     let names: Vec<&str> = names.collect();
     match names.split_at_checked(NAMES_LISTED) {
         Some((shown, more)) if !more.is_empty() => format!("{} and {} more", shown.join(", "), more.len()),
@@ -201,7 +219,7 @@ pub(super) fn list<'a>(names: impl Iterator<Item = &'a str>) -> String {
     }
 }
 
-pub(super) fn count(number: usize, noun: &str) -> String {
+pub fn count(number: usize, noun: &str) -> String {
     if let Some(stem) = noun.strip_suffix('y').filter(|_| number != 1) {
         return format!("{number} {stem}ies");
     }

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::Compression;
@@ -12,6 +12,7 @@ use super::console::printable;
 use super::json::{self, Ending, Forecast, Run, Seconds, SteppedAside, SuiteRun};
 use super::markdown;
 use crate::history::publish;
+use crate::shard::Shard;
 use crate::wire::Message;
 
 const PAGE: &str = include_str!("page/index.html");
@@ -57,8 +58,33 @@ impl Report {
         self.run.stepped_aside.push(SteppedAside { suite, reason });
     }
 
+    /// The shards' clocks are laid over each other, and each gets fork numbers of its own.
+    pub fn add_shard(&mut self, shard: Shard, run: Run) {
+        let forks = self.run.suites.iter().flat_map(|suite| &suite.forks);
+        let numbers_taken = forks.map(|fork| fork.number).max().unwrap_or(0);
+        for mut suite in run.suites {
+            suite.name = format!("{} (shard {shard})", suite.name);
+            suite.forks.iter_mut().for_each(|fork| fork.number += numbers_taken);
+            self.run.suites.push(suite);
+        }
+        for SteppedAside { suite, reason } in run.stepped_aside {
+            self.add_stepped_aside(format!("{suite} (shard {shard})"), reason);
+        }
+    }
+
+    /// Those of the build as a whole.
+    pub fn add_faults(&mut self, faults: &[String]) {
+        let suite = || SuiteRun {
+            name: "all shards".into(),
+            result: Ending::Failed,
+            faults: faults.into(),
+            ..Default::default()
+        };
+        self.run.suites.extend((!faults.is_empty()).then(suite));
+    }
+
     /// Writes the files, unless no suite came up, and answers with the lines to print.
-    pub fn write(&mut self, variables: &[(String, String)]) -> Message {
+    pub fn write(&mut self, variables: &[(String, String)], shard_folder: Option<&Path>) -> Message {
         let answer = Message::new("reported");
         if self.run.suites.is_empty() && self.run.stepped_aside.is_empty() {
             return answer;
@@ -66,7 +92,7 @@ impl Report {
         self.sum_up();
         let summary = markdown::summary(&self.run);
         let line = |text: String| printable(&format!("evenfork: {text}"));
-        if let Err(error) = self.write_files(&summary) {
+        if let Err(error) = self.write_files(&summary, shard_folder) {
             return answer.with("warn", line(format!("cannot write the report in {}: {error}", self.folder.display())));
         }
         let variable = |name: &str| variables.iter().find(|(key, value)| key == name && !value.is_empty());
@@ -113,10 +139,11 @@ impl Report {
         run.forecast.iter_mut().flat_map(Forecast::all_seconds).for_each(|seconds| *seconds *= overlap);
     }
 
-    fn write_files(&self, summary: &str) -> io::Result<()> {
+    fn write_files(&self, summary: &str, shard_folder: Option<&Path>) -> io::Result<()> {
         let json = serde_json::to_vec(&self.run)?;
         let write = |name: &str, bytes: &[u8]| publish(&self.folder.join(name), |out| out.write_all(bytes));
         write("run.json", &json)?;
+        shard_folder.map(|folder| publish(&folder.join("run.json"), |out| out.write_all(&json))).transpose()?;
         write("summary.md", summary.as_bytes())?;
         write("report.html", page(&json)?.as_bytes())
     }

@@ -87,7 +87,7 @@ impl Console<'_> {
             stale: self.classes.iter().filter(|class| footprints.is_stale(class)).count(),
             resources,
             benign: benign.into(),
-            built_in_benign: Benign::built_in().collect(),
+            built_in_benign: Benign::built_in().map(String::from).collect(),
         }
     }
 

@@ -1,6 +1,6 @@
 //! The shape of `run.json`, which `docs/report.md` describes and `page/run.d.ts` mirrors.
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::classes::ClassId;
 use crate::forecast;
@@ -9,7 +9,7 @@ use crate::forecast;
 pub const VERSION: u32 = 1;
 
 /// Written to the millisecond.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize)]
 pub struct Seconds(pub f64);
 
 impl Serialize for Seconds {
@@ -18,7 +18,7 @@ impl Serialize for Seconds {
     }
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Run {
     pub version: u32,
     pub project: String,
@@ -34,7 +34,7 @@ pub struct Run {
 }
 
 /// In order of weight.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Ending {
     /// Evenfork ran no suite.
@@ -45,13 +45,13 @@ pub enum Ending {
     Failed,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub struct SteppedAside {
     pub suite: String,
     pub reason: String,
 }
 
-#[derive(Default, Serialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct SuiteRun {
     pub name: String,
     #[serde(skip)]
@@ -72,7 +72,7 @@ pub struct SuiteRun {
     pub dependencies: Option<Dependencies>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub struct ForkLife {
     pub number: u32,
     pub start: Seconds,
@@ -81,7 +81,7 @@ pub struct ForkLife {
     pub spans: Vec<Span>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Span {
     pub class: ClassId,
     pub start: Seconds,
@@ -92,7 +92,7 @@ pub struct Span {
     pub failed: bool,
 }
 
-#[derive(Default, Serialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct ClassRun {
     pub name: String,
     pub seconds: Seconds,
@@ -104,7 +104,7 @@ pub struct ClassRun {
     pub tests: Vec<TestRun>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub struct TestRun {
     pub name: String,
     pub outcome: Outcome,
@@ -115,7 +115,7 @@ pub struct TestRun {
     pub failure: Option<Failure>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Outcome {
     Passed,
@@ -124,27 +124,27 @@ pub enum Outcome {
     Failed,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Failure {
     pub message: String,
     pub trace: String,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Advice {
     pub saves: Seconds,
     pub finding: String,
     pub remedy: String,
 }
 
-#[derive(Clone, Serialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Forecast {
     pub seconds: Seconds,
     pub cores: Vec<Prediction>,
     pub machines: Vec<Prediction>,
 }
 
-#[derive(Clone, Serialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Prediction {
     pub count: usize,
     pub seconds: Seconds,
@@ -160,7 +160,7 @@ impl From<&forecast::Forecast> for Forecast {
     }
 }
 
-#[derive(Default, Serialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Past {
     pub is_short: bool,
     pub runs: Vec<PastRun>,
@@ -168,7 +168,7 @@ pub struct Past {
     pub records: Vec<TestRecord>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub struct PastRun {
     pub at: u64,
     pub seconds: Seconds,
@@ -177,7 +177,7 @@ pub struct PastRun {
     pub is_full: bool,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Slower {
     pub class: String,
     pub method: String,
@@ -186,7 +186,7 @@ pub struct Slower {
     pub runs: usize,
 }
 
-#[derive(Default, Serialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct TestRecord {
     pub class: String,
     pub method: String,
@@ -197,7 +197,7 @@ pub struct TestRecord {
     pub score: i32,
 }
 
-#[derive(Debug, Clone, Copy, Default, Serialize)]
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Fates {
     pub code: u16,
     pub upkeep: u16,
@@ -206,17 +206,17 @@ pub struct Fates {
     pub open: u16,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Dependencies {
     pub summary: String,
     pub gaps: Vec<String>,
     pub stale: usize,
     pub resources: Vec<Resource>,
     pub benign: Vec<String>,
-    pub built_in_benign: Vec<&'static str>,
+    pub built_in_benign: Vec<String>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Resource {
     pub name: String,
     pub classes: usize,
@@ -224,13 +224,13 @@ pub struct Resource {
     pub more: usize,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Finding {
     pub sentence: String,
     pub stacks: Vec<Stack>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Stack {
     pub title: String,
     pub frames: Vec<String>,

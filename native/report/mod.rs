@@ -18,7 +18,7 @@ mod tally;
 mod tests;
 
 pub use audit::Outlook;
-pub use console::{Console, Progress};
+pub use console::{Console, Progress, count, list, printable};
 pub use files::Report;
 pub use flaky_xml::{Flake, attribute, mark_flakes};
 pub use tally::Tally;
@@ -26,6 +26,10 @@ pub use tally::Tally;
 use crate::suite::Tool;
 
 pub fn help(tool: &str) -> String {
+    let [plan, verify] = match Tool::named(tool) {
+        Tool::Maven => ["evenfork:plan", "evenfork:verify-shards"],
+        Tool::Gradle => ["evenforkPlan", "evenforkVerifyShards"],
+    };
     let [help, advise, diagnose, explain] = match Tool::named(tool) {
         Tool::Maven => ["evenfork:help", "evenfork:advise", "evenfork:diagnose -Dtest=X", "evenfork:explain -Dtest=X"],
         Tool::Gradle => ["evenforkHelp", "evenforkAdvise", "evenforkDiagnose -Dtest=X", "evenforkExplain -Dtest=X"],
@@ -38,6 +42,8 @@ Goals
   {advise:28}audits the parallel settings, and predicts the gain from XML reports (-Dreports=<folder>)
   {diagnose:28}finds out why the class X fails
   {explain:28}shows what X depends on, what depends on it, and why it is selected
+  {plan:28}writes the plan by which shards divide the classes
+  {verify:28}checks that the shards ran every class once, and merges their results (-Dreceipts=<folder>)
 
 Keys, in evenfork.toml at the build's root or as -Devenfork.<key>=<value>
   skip = true                 runs the stock build
@@ -48,6 +54,8 @@ Keys, in evenfork.toml at the build's root or as -Devenfork.<key>=<value>
   benign = ["field a.B#c"]    state that ties no test to another
   select = "all"              or "changed", "static" or "modules": runs only what a change can affect
   coverage = "full"           or "partial": whether a build that measures coverage may select
+  shard = "2/4"               or "ci": runs one CI machine's part of the classes
+  plan = "<file>"             the plan that balances the shards
 
 Rules, in evenfork.toml
   [[rule]]

@@ -21,7 +21,7 @@ fn written(suites: Vec<SuiteRun>) -> Value {
     let folder = tempfile::tempdir().unwrap();
     let mut report = Report::new(folder.path().into(), "project".into(), 0, 2);
     suites.into_iter().for_each(|suite| report.add(suite));
-    report.write(&[]);
+    report.write(&[], None);
     serde_json::from_slice(&fs::read(folder.path().join("run.json")).unwrap()).unwrap()
 }
 
@@ -50,5 +50,5 @@ fn a_folder_that_cannot_be_written_costs_a_warning() {
     let mut report = Report::new(file.path().join("evenfork"), "project".into(), 0, 2);
     report.add(suite("a", 0.0, 1.0, Ending::Passed));
 
-    assert!(report.write(&[]).text("warn").contains("cannot write the report"));
+    assert!(report.write(&[], None).text("warn").contains("cannot write the report"));
 }

@@ -14,6 +14,7 @@ use crate::report::{Console, Tally};
 use crate::schedule::SuiteId;
 use crate::select::Reason;
 use crate::settings::Settings;
+use crate::shard::SuiteReceipt;
 use crate::verdict::{Happening, Verdict};
 
 /// The host gives stopped forks as long.
@@ -31,12 +32,14 @@ pub struct Aftermath {
     pub store: Store,
     /// For each class, if the run selected.
     pub reasons: Option<Vec<Option<Reason>>>,
+    /// For the receipt, if the build is a shard.
+    pub code: Option<u64>,
 }
 
 impl Aftermath {
     pub(super) fn report(mut self, shared: &Shared, id: SuiteId, settings: &Settings) {
         let timeline = self.await_forks(shared, id);
-        let Self { roster, began, plan, tally, verdict, mut history, mut store, footprints, reasons } = self;
+        let Self { roster, began, plan, tally, verdict, mut history, mut store, footprints, reasons, code } = self;
         let Roster { suite, classes, .. } = &*roster;
         let console = Console { suite, classes };
         let has_failures = verdict.settled.values().any(|results| results.failed());
@@ -52,8 +55,8 @@ impl Aftermath {
         let observed = Observed { fixture_starts, cleared, confirming };
         let (ties, machine) = (&Ties::of(suite, &analysis), shared.machine);
         let premises = Premises { suite, classes, history: &history, ties, settings, machine };
-        // A filter hides the other classes.
-        let forecast = (!suite.filtered).then(|| premises.forecast(&observed)).flatten();
+        // A filter hides the other classes, and a shard has old times for them.
+        let forecast = (!suite.filtered && suite.share.is_none()).then(|| premises.forecast(&observed)).flatten();
         let has_failed = !verdict.faults.is_empty()
             || !verdict.is_attributed()
             || has_failures
@@ -81,6 +84,13 @@ impl Aftermath {
             dependencies: (!footprints.is_empty()).then(|| console.findings(&analysis, &settings.benign)),
         };
         shared.report().add(run);
+        if let Some((share, code)) = suite.share.as_ref().zip(code) {
+            shared.shards().add_receipt(
+                share,
+                &suite.key,
+                SuiteReceipt::new(&suite.name, code, classes, &verdict, history),
+            );
+        }
     }
 
     /// The forks of a cancelled run tell only as they end what they had done, such as the failure that stopped it.

@@ -33,7 +33,7 @@ pub fn enter(ledger: &mut Ledger, console: Console, root: &Path, verdict: &Verdi
         millis: (seconds * 1e3) as u64,
         tests: results().map(|class| class.tests.len()).sum(),
         failed: seen.values().filter(|&&how| how == Seen::Failed).count().max(verdict.faults.len()),
-        is_full: !suite.filtered && verdict.left_out.is_empty() && !verdict.is_cancelled,
+        is_full: !suite.filtered && verdict.left_out.is_empty() && suite.share.is_none() && !verdict.is_cancelled,
     });
     let ids: HashMap<&str, ClassId> = classes.iter().zip(0..).map(|(class, id)| (class.name.as_str(), id)).collect();
     let mut passes: HashMap<ClassId, HashSet<&str>> = HashMap::new();
@@ -134,7 +134,7 @@ impl Checkout for Live<'_> {
 
     fn version(&mut self, class: &str) -> Version {
         let Console { suite, classes } = self.console;
-        let (code, tests) = *self.digests.get_or_insert_with(|| select::code_and_tests(suite, self.root));
+        let (code, tests) = *self.digests.get_or_insert_with(|| select::code_and_tests(suite, self.root, true));
         let (commit, branch) = self.head();
         Version { commit, branch, code, tests, class: classes[self.ids[class]].facts.digest }
     }

@@ -16,7 +16,7 @@ use crate::plan::{self, Assignment, Compiler, Plan, Prepared, Stores};
 use crate::report::json::{Ending, Seconds, SuiteRun};
 use crate::report::{Console, Flake, Progress, Tally};
 use crate::schedule::{SuiteId, UnitId};
-use crate::select::Mode;
+use crate::select::{self, Mode};
 use crate::settings::Settings;
 use crate::suite::Suite;
 use crate::verdict::{Cancelled, Case, Fault, Happening, Judge, Notice, Runner, Verdict};
@@ -84,6 +84,15 @@ fn run(shared: &Shared, id: SuiteId, suite: Suite, settings: &Settings) -> (Mess
     if let Some(pattern) = &suite.explain {
         return (inquiries::explain(&runner, (&stores.passes.load().0, selecting), pattern), None);
     }
+    if suite.plans {
+        return (inquiries::plan(&runner, case), None);
+    }
+    suite.share.iter().for_each(|share| runner.say("info", console.share(share, &plan)));
+    // Before tests, or plugins that follow them, can change it. Resources may hold the time of the build.
+    let code = suite
+        .share
+        .as_ref()
+        .map(|_| select::combine(<[u64; 2]>::from(select::code_and_tests(suite, &settings.root, false))));
     selecting.iter().for_each(|selection| runner.say("info", console.selection(selection, settings.select)));
     let has_work = left_out.len() < classes.len();
     if plan.scope.records && has_work {
@@ -121,10 +130,18 @@ fn run(shared: &Shared, id: SuiteId, suite: Suite, settings: &Settings) -> (Mess
             tally.saved += seconds / suite.stock_forks as f64;
         }
         recorded = recorder::keep(&runner, &mut stores, selection, &plan, &verdict, at);
-        ruling(console, &verdict, settings).with("left-out", spared).with("is-partial", !verdict.left_out.is_empty())
+        // One skipped test keeps the tool from failing a shard that has none.
+        let is_empty_shard = suite.share.is_some() && verdict.settled.values().all(|class| class.tests.is_empty());
+        let is_partial = !verdict.left_out.is_empty() || suite.share.is_some();
+        ruling(console, &verdict, settings)
+            .with("left-out", spared.max(is_empty_shard.into()))
+            .with("is-partial", is_partial)
     };
     let (footprints, store) = (recorded.unwrap_or(footprints), stores.history);
-    (finish, Some(Aftermath { roster, began, plan: plan_text, tally, verdict, history, store, footprints, reasons }))
+    (
+        finish,
+        Some(Aftermath { roster, began, plan: plan_text, tally, verdict, history, store, footprints, reasons, code }),
+    )
 }
 
 fn ruling(console: Console, verdict: &Verdict, settings: &Settings) -> Message {

@@ -1,13 +1,15 @@
-//! The goals that answer a question about some classes, instead of running the suite.
+//! The goals that answer a question about a suite, instead of running it.
 
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::conductor::LiveRunner;
 use crate::classes::{ClassId, TestClass};
-use crate::footprint::Analysis;
+use crate::footprint::{Analysis, Ties};
+use crate::plan;
 use crate::select::{Passes, Selection};
 use crate::settings::Rule;
+use crate::shard::PlanFile;
 use crate::verdict::{Cancelled, Case, Judge};
 use crate::wire::Message;
 
@@ -32,6 +34,20 @@ pub fn explain(runner: &LiveRunner, choices: (&Passes, Option<&Selection>), patt
         runner.say("info", console.explanation(&analysis, choices, class, method));
     }
     Message::new("finish").with("answered", subjects.len())
+}
+
+pub fn plan(runner: &LiveRunner, case: Case) -> Message {
+    let (Case { suite, classes, plan, history }, settings) = (case, runner.settings);
+    let ties = Ties::of(suite, &Analysis::with(settings, suite, classes, runner.footprints));
+    let mut together = plan::companions(classes, &[&settings.rules[..], &history.rules_in_force(classes)].concat());
+    together.extend(ties.groups.into_iter().chain(ties.orders.into_iter().map(|(first, second)| vec![first, second])));
+    let add = |file: &mut PlanFile| file.add(&suite.key, classes, &plan.estimates, &together);
+    let finish = Message::new("finish").with("answered", 1);
+    match runner.shared.shards().extend_plan(settings, &runner.shared.output, add) {
+        Ok(path) => runner.say("info", runner.console.planned(plan, &path)),
+        Err(problem) => return finish.with("fault", runner.console.notice(&problem)),
+    }
+    finish
 }
 
 pub fn diagnose(case: Case, runner: &mut LiveRunner, pattern: &str) -> Result<Message, Cancelled> {

@@ -12,6 +12,7 @@ mod forks;
 mod inquiries;
 mod recorder;
 mod server;
+mod shards;
 mod slices;
 mod state;
 #[cfg(test)]
@@ -30,8 +31,9 @@ use crate::select::Mode;
 use crate::settings::{Forks, Settings, SettingsError};
 use crate::suite::Suite;
 use crate::wire::Message;
-use crate::{advise, history};
+use crate::{advise, history, shard};
 use server::Server;
+use shards::Shards;
 use state::State;
 
 /// How long a host thread waits for an order before it looks for an interrupt.
@@ -49,7 +51,9 @@ struct Shared {
     settings: Settings,
     machine: Machine,
     default_history: PathBuf,
+    output: PathBuf,
     report: Mutex<Report>,
+    shards: Mutex<Shards>,
 }
 
 /// Why a build or a suite is not taken on.
@@ -83,6 +87,10 @@ impl Shared {
 
     fn report(&self) -> MutexGuard<'_, Report> {
         self.report.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn shards(&self) -> MutexGuard<'_, Shards> {
+        self.shards.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn history_folder<'a>(&'a self, settings: &'a Settings) -> &'a Path {
@@ -127,7 +135,9 @@ impl Build {
             settings,
             machine,
             default_history: request.text("history").into(),
+            output: request.text("output").into(),
             report: Mutex::new(report),
+            shards: Mutex::default(),
         });
         Ok(Self { server: Server::start(listener, port, &shared), shared, conductors: Mutex::default() })
     }
@@ -138,8 +148,8 @@ impl Build {
             "admit" => return self.admit(request).map_or_else(Message::from, |_| Message::new("admitted")),
             "run" => return self.start_suite(request).unwrap_or_else(Message::from),
             "settings" => {
-                let Settings { record, select, .. } = self.shared.settings;
-                return Message::new("settings").with("must-run", record || select != Mode::All);
+                let Settings { record, select, shard, .. } = self.shared.settings;
+                return Message::new("settings").with("must-run", record || select != Mode::All || shard.is_some());
             }
             "next" => return self.next_order(id("suite")),
             "delivered" => self.shared.update(|state| state.delivered(id("fork"), id("unit"))),
@@ -151,10 +161,8 @@ impl Build {
             "advise" => return self.advise(request).unwrap_or_else(Message::from),
             "stepped-aside" if self.settings(request).is_ok_and(|settings| settings.skip) => {}
             "stepped-aside" => self.shared.report().add_stepped_aside(request.text("name"), request.text("reason")),
-            "report" => {
-                self.await_conductors();
-                return self.shared.report().write(&request.pairs("variable"));
-            }
+            "verify-shards" => return self.verify_shards(request).unwrap_or_else(Message::from),
+            "report" => return self.write_report(request),
             verb => panic!("the host sent an unknown request, {verb}"),
         }
         Message::new("ok")
@@ -170,6 +178,20 @@ impl Build {
             .map_err(Refusal::BadInput)
     }
 
+    fn verify_shards(&self, request: &Message) -> Result<Message, Refusal> {
+        let settings = self.settings(request)?;
+        let folder = request.get::<PathBuf>("receipts").map_or(self.shared.output.clone(), |it| settings.root.join(it));
+        Ok(shard::verify(&folder, self.shared.history_folder(&settings), &mut self.shared.report()))
+    }
+
+    fn write_report(&self, request: &Message) -> Message {
+        self.await_conductors();
+        let receipt = self.shared.shards().write_receipt(&self.shared.output);
+        let answer =
+            self.shared.report().write(&request.pairs("variable"), receipt.as_ref().ok().and_then(Option::as_deref));
+        answer.with_all("warn", receipt.err().map(|problem| format!("evenfork: {problem}")))
+    }
+
     fn await_conductors(&self) {
         for conductor in self.conductors.lock().unwrap_or_else(PoisonError::into_inner).drain(..) {
             // A panic has either failed its suite, or cost only the suite's part of the report.
@@ -178,7 +200,7 @@ impl Build {
     }
 
     fn admit(&self, request: &Message) -> Result<(Suite, Settings), Refusal> {
-        let (suite, settings) = (Suite::from_message(request), self.settings(request)?);
+        let (mut suite, settings) = (Suite::from_message(request), self.settings(request)?);
         if settings.skip {
             return Err(Refusal::StepAside("`skip` is set".into()));
         }
@@ -188,6 +210,7 @@ impl Build {
         if (0..7).any(|minor| suite.has_jar(&format!("junit-platform-commons-1.{minor}."))) {
             return Err(Refusal::StepAside("it needs JUnit 5.7 or later".into()));
         }
+        suite.share = self.shared.shards().share(&suite, &settings).map_err(Refusal::BadInput)?;
         Ok((suite, settings))
     }
 

@@ -55,10 +55,11 @@ pub fn is_own(entry: &Path, root: &Path) -> bool {
 }
 
 /// Digests of a suite's class path without its test folders, and of those. What cannot be read counts as empty.
-pub fn code_and_tests(suite: &Suite, root: &Path) -> (u64, u64) {
+pub fn code_and_tests(suite: &Suite, root: &Path, with_resources: bool) -> (u64, u64) {
     let digest_of = |entries: &[PathBuf]| {
         let contents = Contents::read(entries, root, false).unwrap_or_default();
-        let counts = |&id: &usize| !BUILD_STAMPS.iter().any(|stamp| contents.names[id].contains(stamp));
+        let is_stamp = |id: usize| BUILD_STAMPS.iter().any(|stamp| contents.names[id].contains(stamp));
+        let counts = |&id: &usize| contents.is_class(id) || with_resources && !is_stamp(id);
         combine([
             contents.digest_of((0..contents.names.len()).filter(counts), |entry| entry.digest),
             contents.libraries,

@@ -18,7 +18,7 @@ use std::path::Path;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-pub use contents::{code_and_tests, is_own};
+pub use contents::{code_and_tests, combine, is_own};
 pub use observed::Observed;
 pub use passes::Passes;
 pub use remember::Outcome;

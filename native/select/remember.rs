@@ -44,7 +44,7 @@ impl Selection {
         // A failure that belongs to no class may be any class's, and after its limit the tool skips tests.
         let is_sound = verdict.is_attributed() && !verdict.may_have_skipped(suite);
         let mut known: HashMap<String, Option<InputId>> = HashMap::new();
-        for (id, class) in classes.iter().enumerate() {
+        for (id, class) in classes.iter().enumerate().filter(|(id, _)| !verdict.elsewhere.contains(id)) {
             let results = verdict.settled.get(&id);
             let names = results.filter(|_| is_sound).and_then(|results| match mode {
                 Mode::Changed if digested.has(id) => Some(digested.inputs_of(id, class)),

@@ -11,10 +11,12 @@ pub use rule::{Effect, Rule};
 
 use crate::footprint::KINDS;
 use crate::select::Mode;
+use crate::shard::Shard;
 
 pub const FILE_NAME: &str = "evenfork.toml";
 const PROPERTY_PREFIX: &str = "evenfork.";
-const KEYS: [&str; 8] = ["skip", "forks", "history", "flaky", "record", "benign", "select", "coverage"];
+const KEYS: [&str; 10] =
+    ["skip", "forks", "history", "flaky", "record", "benign", "select", "coverage", "shard", "plan"];
 const MOST_FORKS: usize = 1024;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -24,6 +26,13 @@ pub enum Forks {
     Unset,
     Auto,
     Exactly(usize),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Sharding {
+    Given(Shard),
+    /// As the CI system's variables say.
+    Ci,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -38,6 +47,8 @@ pub struct Settings {
     pub select: Mode,
     /// Selection may leave tests out although the build measures coverage.
     pub partial_coverage: bool,
+    pub shard: Option<Sharding>,
+    pub plan: Option<PathBuf>,
     pub rules: Vec<Rule>,
     /// The build's folder.
     pub root: PathBuf,
@@ -80,7 +91,10 @@ impl Settings {
             "record" => self.record = value.is_empty() || parse_switch(key, value)?,
             "benign" => self.benign.push(parse_benign(value)?),
             "forks" => self.forks = parse_forks(value)?,
-            "history" => self.history = Some(self.folder(value)?),
+            "history" => self.history = Some(self.path(key, value)?),
+            "plan" => self.plan = Some(self.path(key, value)?),
+            "shard" if value.eq_ignore_ascii_case("ci") => self.shard = Some(Sharding::Ci),
+            "shard" => self.shard = Some(Sharding::Given(Shard::parse(value)?)),
             "flaky" => self.fail_on_flaky = choose(key, value, &["report", "fail"])? == "fail",
             "select" => self.select = Mode::named(choose(key, value, &Mode::NAMES)?),
             "coverage" => self.partial_coverage = choose(key, value, &["full", "partial"])? == "partial",
@@ -89,12 +103,12 @@ impl Settings {
         Ok(())
     }
 
-    fn folder(&self, value: &str) -> Result<PathBuf, String> {
+    fn path(&self, key: &str, value: &str) -> Result<PathBuf, String> {
         if value.is_empty() {
-            return Err("`history` is empty; name a folder, or leave the key out".into());
+            return Err(format!("`{key}` is empty; name a path, or leave the key out"));
         }
         if value.contains(char::is_control) {
-            return Err(format!("`history` holds a control character; {}", file::BACKSLASH_HINT));
+            return Err(format!("`{key}` holds a control character; {}", file::BACKSLASH_HINT));
         }
         let in_home = value.strip_prefix("~/").zip(std::env::home_dir());
         Ok(in_home.map_or_else(|| self.root.join(value), |(rest, home)| home.join(rest)))

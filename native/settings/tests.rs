@@ -28,7 +28,7 @@ fn mistakes_name_their_line_and_a_remedy() {
         (b"benign = \"field a.B.c\"", "needs a # before"),
         (
             b"\nFroks = 2",
-            ":2: unknown key `Froks` (the keys are skip, forks, history, flaky, record, benign, select, coverage, rule); did you mean `forks`?",
+            ":2: unknown key `Froks` (the keys are skip, forks, history, flaky, record, benign, select, coverage, shard, plan, rule); did you mean `forks`?",
         ),
         (b"forks = \"atuo\"", ":1: `forks` is \"auto\" or a number from 1 to 1024, not \"atuo\"; did you mean `auto`?"),
         (b"forks = 0", "not \"0\""),

@@ -119,6 +119,8 @@ pub struct Verdict {
     pub repeated: bool,
     /// The classes that selection has spared to the end.
     pub left_out: Vec<ClassId>,
+    /// The classes of other shards.
+    pub elsewhere: BTreeSet<ClassId>,
     /// The needs that this run's footprints show have been met.
     pub has_followed_up: bool,
     /// The run was stopped, so the rest is incomplete.
@@ -188,7 +190,7 @@ impl<'a, R: Runner> Judge<'a, R> {
         Self {
             case,
             runner,
-            verdict: Verdict::default(),
+            verdict: Verdict { elsewhere: case.plan.scope.elsewhere.clone(), ..Verdict::default() },
             suspects: BTreeMap::new(),
             left_out: case.plan.scope.left_out.clone(),
             sequences: HashMap::new(),
@@ -203,7 +205,7 @@ impl<'a, R: Runner> Judge<'a, R> {
 
     pub fn run(mut self) -> Verdict {
         self.verdict.is_cancelled = self.settle_all().is_err();
-        self.verdict.left_out = self.left_out.into_iter().collect();
+        self.verdict.left_out = self.left_out.difference(&self.verdict.elsewhere).copied().collect();
         self.verdict
     }
 
@@ -468,7 +470,11 @@ impl<'a, R: Runner> Judge<'a, R> {
 
     fn unsettled(&self) -> Vec<ClassId> {
         (0..self.case.classes.len())
-            .filter(|id| !self.verdict.settled.contains_key(id) && !self.left_out.contains(id))
+            .filter(|id| {
+                !self.verdict.settled.contains_key(id)
+                    && !self.left_out.contains(id)
+                    && !self.verdict.elsewhere.contains(id)
+            })
             .collect()
     }
 

@@ -35,6 +35,8 @@ impl<R: Runner> Judge<'_, R> {
 
     fn run_unseen_but(&mut self, classes: Vec<ClassId>, waiting: &[ClassId], alone: bool) -> Result<(), Cancelled> {
         let size = self.case.suite.classes_per_fork.unwrap_or(usize::MAX);
+        let of_other_shards = classes.iter().filter(|class| self.verdict.elsewhere.contains(class));
+        let waiting: &[ClassId] = &waiting.iter().chain(of_other_shards).copied().collect::<Vec<_>>();
         for jvm in classes.chunk_by(|a, b| a / size == b / size) {
             let mut rest = jvm.to_vec();
             while !rest.is_empty() && !self.halted {

@@ -13,6 +13,7 @@ import org.gradle.api.initialization.Settings;
 import org.gradle.api.invocation.Gradle;
 import org.gradle.api.provider.Provider;
 import org.gradle.api.specs.Spec;
+import org.gradle.api.tasks.TaskProvider;
 import org.gradle.api.tasks.testing.Test;
 
 /** The plugin {@code dev.evenfork}, for a project, a settings file or an init script. */
@@ -57,17 +58,24 @@ public final class EvenforkPlugin implements Plugin<Object> {
               task.setDescription("Lists Evenfork's tasks and keys.");
               task.doLast(new Help());
             });
-    project
-        .getTasks()
-        .register(
-            "evenforkAdvise",
-            task -> {
-              task.setGroup("help");
-              task.setDescription("Audits the tests' parallel settings, and predicts the gain.");
-              task.notCompatibleWithConfigurationCache("it reads the settings of other tasks");
-              task.usesService(build);
-              task.doLast(new Step(build, GradleBuild.ADVISE + key));
-            });
+    registerGoal(
+        project,
+        build,
+        "evenforkAdvise",
+        GradleBuild.ADVISE + key,
+        "Audits the tests' parallel settings, and predicts the gain.");
+    registerGoal(
+        project,
+        build,
+        "evenforkVerifyShards",
+        GradleBuild.VERIFY,
+        "Checks that the shards ran every class once, and merges their results.");
+    registerInquiry(
+        project,
+        build,
+        "evenforkPlan",
+        GradleBuild.PLAN + key,
+        "Writes the plan by which shards divide the classes.");
     registerInquiry(
         project,
         build,
@@ -82,23 +90,31 @@ public final class EvenforkPlugin implements Plugin<Object> {
         "Shows the dependencies of the class given by -Dtest.");
   }
 
-  private static void registerInquiry(
+  private static TaskProvider<Task> registerGoal(
       Project project, Provider<GradleBuild> build, String name, String step, String description) {
-    project
+    return project
         .getTasks()
         .register(
             name,
             task -> {
               task.setGroup("verification");
               task.setDescription(description);
-              task.notCompatibleWithConfigurationCache("it starts the forks of other tasks");
+              task.notCompatibleWithConfigurationCache("it reaches into other tasks");
               task.usesService(build);
-              project
-                  .getTasks()
-                  .withType(Test.class)
-                  .forEach(test -> task.dependsOn(test.getInputs().getFiles()));
               task.doLast(new Step(build, step));
             });
+  }
+
+  /** A goal that needs the test tasks' classes. */
+  private static void registerInquiry(
+      Project project, Provider<GradleBuild> build, String name, String step, String description) {
+    registerGoal(project, build, name, step, description)
+        .configure(
+            task ->
+                project
+                    .getTasks()
+                    .withType(Test.class)
+                    .forEach(test -> task.dependsOn(test.getInputs().getFiles())));
   }
 
   private static Provider<GradleBuild> registerBuild(Project project) {

@@ -14,6 +14,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiConsumer;
 import java.util.function.BooleanSupplier;
 import org.gradle.api.GradleException;
@@ -37,11 +38,15 @@ public abstract class GradleBuild
   static final String AFTER = "after ";
   static final String DIAGNOSE = "diagnose ";
   static final String EXPLAIN = "explain ";
+  static final String PLAN = "plan ";
+  static final String VERIFY = "verify-shards ";
   static final String ADVISE = "advise ";
 
   private static final Logger LOG = Logging.getLogger(GradleBuild.class);
+  private static final Console CONSOLE = new Console(LOG::lifecycle, LOG::warn);
 
   private final Map<Task, Rounds> unfinished = new ConcurrentHashMap<>();
+  private final AtomicBoolean hasVerified = new AtomicBoolean();
   private @Nullable Session session;
 
   public interface Parameters extends BuildServiceParameters {
@@ -65,6 +70,8 @@ public abstract class GradleBuild
         conclude((Test) task);
       } else if (step.startsWith(ADVISE)) {
         advise(task.getProject(), key);
+      } else if (step.startsWith(VERIFY)) {
+        verifyShards();
       } else {
         inquire(task, key, step.substring(0, step.indexOf(' ')));
       }
@@ -73,7 +80,7 @@ public abstract class GradleBuild
     }
   }
 
-  /** Whether this build records or selects. */
+  /** Whether this build records, selects or is a shard. */
   @Override
   public boolean getAsBoolean() {
     try {
@@ -129,6 +136,17 @@ public abstract class GradleBuild
     }
   }
 
+  /** Every project has the task, and the shards are the whole build's. */
+  private void verifyShards() {
+    try {
+      if (!hasVerified.getAndSet(true)) {
+        session().verifyShards(System.getProperties(), CONSOLE);
+      }
+    } catch (StepAside reason) {
+      throw new GradleException(reason.line("verify-shards"));
+    }
+  }
+
   private void advise(Project project, String key) {
     try {
       for (Test task : project.getTasks().withType(Test.class)) {
@@ -180,11 +198,14 @@ public abstract class GradleBuild
       Rounds rounds = unfinished.remove(task);
       if (executer != null && rounds != null) {
         executer.executeUnreported();
+        if (rounds.rulings.stream().anyMatch(ruling -> !ruling.faults.isEmpty())) {
+          throw new GradleException("evenfork: " + goal + " has failed for " + task.getPath());
+        }
         answered += rounds.rulings.stream().mapToInt(ruling -> ruling.answered).sum();
       }
     }
     if (answered == 0 && inquiry.getProject().getRootProject().getSubprojects().isEmpty()) {
-      throw new GradleException(Session.NO_SUCH_CLASS);
+      throw new GradleException(Session.unanswered(goal));
     }
   }
 
@@ -208,7 +229,7 @@ public abstract class GradleBuild
     unfinished.values().forEach(Rounds::markFlakes);
     unfinished.clear();
     if (session != null) {
-      session.reportAndClose(new Console(LOG::lifecycle, LOG::warn));
+      session.reportAndClose(CONSOLE);
     }
   }
 

@@ -113,6 +113,7 @@ final class DefaultSurefire {
     try {
       session.admit(
           new Message("suite")
+              .withPairs("variable", System.getenv())
               .withPairs("setting", Session.settingsIn(MavenBuild.properties(maven, project))));
       return true;
     } catch (StepAside e) {

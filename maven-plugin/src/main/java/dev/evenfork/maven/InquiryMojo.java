@@ -10,15 +10,15 @@ import org.apache.maven.plugin.MojoFailureException;
 import org.apache.maven.plugins.annotations.Parameter;
 
 /**
- * A goal that asks about the class given by {@code -Dtest}. The work is done in the test phase,
- * where each execution answers instead of running its suite.
+ * A goal that asks about suites or their classes. The work is done in the test phase, where each
+ * execution answers instead of running its suite.
  */
 abstract class InquiryMojo extends AbstractMojo {
   @Parameter(defaultValue = "${session}", readonly = true)
   private MavenSession session;
 
   static Optional<String> goalOf(MavenSession session) {
-    return Stream.of("diagnose", "explain")
+    return Stream.of("diagnose", "explain", "plan")
         .filter(
             name ->
                 session.getGoals().stream()
@@ -33,7 +33,7 @@ abstract class InquiryMojo extends AbstractMojo {
       throw new MojoFailureException(HelpMojo.NOT_AN_EXTENSION);
     }
     if (((IntSupplier) build).getAsInt() == 0) {
-      throw new MojoFailureException(Session.NO_SUCH_CLASS);
+      throw new MojoFailureException(Session.unanswered(goalOf(session).orElse("")));
     }
   }
 }

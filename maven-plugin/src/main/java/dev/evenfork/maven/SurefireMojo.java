@@ -1,6 +1,7 @@
 package dev.evenfork.maven;
 
 import dev.evenfork.fork.Reflect;
+import dev.evenfork.host.BadInput;
 import dev.evenfork.host.Ruling;
 import dev.evenfork.host.StepAside;
 import java.util.ArrayList;
@@ -77,6 +78,9 @@ final class SurefireMojo {
     }
     if (forks != null && ruling != null && !isInquiry) {
       handleSummary(forks.result(), ruling);
+    }
+    if (isInquiry && ruling != null && !ruling.faults.isEmpty()) {
+      throw new BadInput(String.join("\n", ruling.faults));
     }
     log.mute();
     Reflect.call(mojo, "setSkip", true);

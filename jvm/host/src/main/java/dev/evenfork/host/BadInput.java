@@ -4,7 +4,7 @@ package dev.evenfork.host;
 public final class BadInput extends RuntimeException {
   private static final long serialVersionUID = 1;
 
-  BadInput(String message) {
+  public BadInput(String message) {
     super(message);
   }
 }

@@ -14,9 +14,6 @@ import org.jspecify.annotations.Nullable;
 
 /** One build's use of the core. All of its suites share the session, and so share one budget. */
 public final class Session implements AutoCloseable {
-  public static final String NO_SUCH_CLASS =
-      "evenfork: no test class has that name in a suite that Evenfork runs; name one with -Dtest=<class>";
-
   private final Scratch scratch = new Scratch();
   private final Core core;
   private final Path forkJar;
@@ -72,6 +69,13 @@ public final class Session implements AutoCloseable {
     }
   }
 
+  /** What to say if no suite has answered an inquiry. */
+  public static String unanswered(String goal) {
+    return goal.equals("plan")
+        ? "evenfork: no suite that Evenfork runs has tests to plan"
+        : "evenfork: no test class has that name in a suite that Evenfork runs; name one with -Dtest=<class>";
+  }
+
   /** The jar that every fork needs on its class path. */
   public Path forkJar() {
     return forkJar;
@@ -105,6 +109,16 @@ public final class Session implements AutoCloseable {
   /** Audits a suite without running it. */
   public void advise(Message suite, Console console) throws StepAside {
     console.print(Core.accepted(core.call(suite.as("advise"))));
+  }
+
+  /** Throws unless the shards' receipts show that every class ran once. */
+  public void verifyShards(Map<?, ?> properties, Console console) throws StepAside {
+    Message request = new Message("verify-shards").with("receipts", properties.get("receipts"));
+    Message answer = Core.accepted(core.call(request.withPairs("setting", settingsIn(properties))));
+    console.print(answer);
+    if (!answer.all("fault").isEmpty()) {
+      throw new BadInput(String.join("\n", answer.all("fault")));
+    }
   }
 
   /** Ends the build's use of the core, with the report of all its suites. */

@@ -13,6 +13,8 @@ pub struct Suite {
     pub name: String,
     /// For history: the same in every checkout of the project.
     pub key: String,
+    /// For shards: the same also where Gradle names the project after the checkout's folder.
+    pub shared_key: String,
     /// The class files that the tool would hand to its framework, in stock order.
     pub candidates: Vec<String>,
     pub class_path: Vec<PathBuf>,
@@ -102,6 +104,7 @@ impl Suite {
         Self {
             name: message.text("name"),
             key: message.text("key"),
+            shared_key: message.get("shared-key").unwrap_or_else(|| message.text("key")),
             candidates,
             class_path: message.all("class-path").map(PathBuf::from).collect(),
             test_folders: message.all("test-folder").map(PathBuf::from).collect(),

@@ -255,7 +255,11 @@ impl History {
     /// The learned rules whose classes are all present and unchanged.
     pub fn rules_in_force(&self, classes: &[TestClass]) -> Vec<Rule> {
         let digests = digests(classes);
-        self.rules.iter().filter(|learned| learned.applies(&digests)).map(|learned| learned.rule.clone()).collect()
+        self.rules
+            .iter()
+            .filter(|learned| learned.runs_left > 0 && learned.applies(&digests))
+            .map(|learned| learned.rule.clone())
+            .collect()
     }
 
     /// Keeps the latest runs, and the latest whole one, which filtered runs must not push out.

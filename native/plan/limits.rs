@@ -92,7 +92,7 @@ pub fn platform_parameter(suite: &Suite, key: &str) -> Option<String> {
 }
 
 /// A TestNG suite set-up that some forks would miss: it is neither in a class of its own nor inherited by all.
-fn unshareable_set_up(classes: &[TestClass]) -> Option<String> {
+pub fn unshareable_set_up(classes: &[TestClass]) -> Option<String> {
     let set_ups_of = |class: &TestClass| class.facts.testng.suite_set_ups.clone();
     let in_every_fork: BTreeSet<String> =
         units::set_ups(classes).iter().flat_map(|&id| set_ups_of(&classes[id])).collect();

@@ -20,7 +20,7 @@ pub use flags::Compiler;
 pub use limits::{Limit, platform_parameter, runs_threads};
 pub use prepare::{Prepared, Stores, prepare};
 pub use slicing::Slicing;
-pub use units::companions;
+pub use units::{carrier, inseparable};
 
 use crate::classes::{self, ClassId, TestClass};
 use crate::footprint::{Needs, Ties};

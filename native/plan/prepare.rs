@@ -73,7 +73,8 @@ fn prepare_for(
         Selection::new(question, mode, inputs, passes)
     });
     let by_footprints = selects && mode == Some(Mode::Changed);
-    let of_share = |share: &Share| share.elsewhere(&suite.key, &classes, &units::companions(&classes, &settings.rules));
+    let of_share =
+        |share: &Share| share.elsewhere(&suite.shared_key, &classes, &units::inseparable(&classes, &settings.rules));
     let elsewhere = suite.share.as_ref().map(of_share).unwrap_or_default();
     let scope = Scope {
         left_out: selection.iter().flat_map(Selection::left_out).chain(elsewhere.iter().copied()).collect(),

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::{Assignment, Estimate};
+use super::{Assignment, Estimate, limits};
 use crate::classes::{ClassId, Lock, TestClass};
 use crate::footprint::Ties;
 use crate::schedule::Unit;
@@ -18,6 +18,14 @@ pub fn set_ups(classes: &[TestClass]) -> Vec<ClassId> {
         !facts.is_abstract && !facts.testng.has_tests && !facts.testng.suite_set_ups.is_empty()
     };
     (0..classes.len()).filter(is_set_up).collect()
+}
+
+/// The class with which engines run that find their tests without being asked, such as Cucumber's.
+pub fn carrier(suite: &Suite, classes: &[TestClass]) -> Option<ClassId> {
+    let set_ups = set_ups(classes);
+    let mut candidates = (0..classes.len()).filter(|id| !set_ups.contains(id));
+    // Shards must agree on it, and stock order may be that of a machine's file system.
+    if suite.share.is_some() { candidates.min_by_key(|&id| &classes[id].name) } else { candidates.next() }
 }
 
 pub fn assignment(members: Vec<ClassId>, classes: &[TestClass], estimates: &[Estimate]) -> Assignment {
@@ -110,6 +118,12 @@ pub fn companions(classes: &[TestClass], rules: &[Rule]) -> Vec<Vec<ClassId>> {
     let together = rules.iter().filter(|rule| rule.effect.together);
     let by_rule = together.map(|rule| rule.select(classes.iter().map(|class| class.name.as_str())));
     by_rule.chain(testng_dependencies(classes)).collect()
+}
+
+/// The companions, or all classes if a shard would miss a suite set-up.
+pub fn inseparable(classes: &[TestClass], rules: &[Rule]) -> Vec<Vec<ClassId>> {
+    limits::unshareable_set_up(classes)
+        .map_or_else(|| companions(classes, rules), |_| vec![(0..classes.len()).collect()])
 }
 
 /// Sets of classes that `dependsOnGroups` and `dependsOnMethods` tie to each other, each in stock order.

@@ -68,7 +68,7 @@ impl Console<'_> {
     }
 
     pub fn share(&self, share: &Share, plan: &Plan) -> String {
-        let means = match (&share.deal, share.planned(&self.suite.key)) {
+        let means = match (&share.deal, share.planned(&self.suite.shared_key)) {
             (_, Some(_)) => "the plan",
             (Some(_), None) => "their names, since the plan lacks this suite",
             (None, None) => "their names, since no `plan` is set",

@@ -87,8 +87,8 @@ impl Aftermath {
         if let Some((share, code)) = suite.share.as_ref().zip(code) {
             shared.shards().add_receipt(
                 share,
-                &suite.key,
-                SuiteReceipt::new(&suite.name, code, classes, &verdict, history),
+                &suite.shared_key,
+                SuiteReceipt::new(suite, code, classes, &verdict, history),
             );
         }
     }
@@ -102,8 +102,9 @@ impl Aftermath {
         }
         for happening in state.desk(id).happenings.drain(..) {
             let Happening::Report(report) = happening else { continue };
-            // Other failures were never confirmed.
-            for results in report.classes.into_iter().filter(|_| report.assignment.live_except.is_some()) {
+            // Only results that the tool has seen are final.
+            let is_seen = |class| report.assignment.live_except.as_ref().is_some_and(|muted| !muted.contains(&class));
+            for results in report.classes.into_iter().filter(|results| is_seen(results.class)) {
                 self.verdict.settled.entry(results.class).or_insert(results);
             }
         }

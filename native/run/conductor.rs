@@ -62,6 +62,7 @@ fn run(shared: &Shared, id: SuiteId, suite: Suite, settings: &Settings) -> (Mess
         plan.terms.forks = plan.terms.ceiling.min(2);
     }
     let roster = Arc::new(Roster {
+        carrier: plan::carrier(&suite, &classes),
         suite,
         classes,
         set_ups: plan.set_ups.clone(),

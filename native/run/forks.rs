@@ -162,9 +162,7 @@ impl State {
             &fork.attempts.back().expect("it was just assigned").assignment;
         let set_ups =
             roster.set_ups.iter().filter(|id| !classes.contains(id)).flat_map(|&id| &roster.classes[id].members);
-        // Engines that find their tests without being asked, such as Cucumber's, run with one class only.
-        let is_carrier = roster.suite.jvm_per_class()
-            || (0..).find(|id| !roster.set_ups.contains(id)).is_some_and(|id| classes.contains(&id));
+        let is_carrier = roster.suite.jvm_per_class() || roster.carrier.is_some_and(|id| classes.contains(&id));
         let selectors = only.iter().flat_map(|(narrowed, methods)| {
             let whole =
                 classes.iter().filter(move |&id| id != narrowed).flat_map(|&id| roster.classes[id].members.clone());

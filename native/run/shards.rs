@@ -56,8 +56,8 @@ impl Shards {
     }
 
     /// Returns the shard's folder, if this build was one.
-    pub fn write_receipt(&self, output: &Path) -> Result<Option<PathBuf>, String> {
-        let Some(receipt) = &self.receipt else { return Ok(None) };
+    pub fn write_receipt(&mut self, output: &Path) -> Result<Option<PathBuf>, String> {
+        let Some(receipt) = self.receipt.take() else { return Ok(None) };
         let folder = receipt.folder(output);
         receipt.write(output).map_err(|error| format!("cannot write the receipt in {}: {error}", folder.display()))?;
         Ok(Some(folder))

@@ -64,6 +64,7 @@ pub struct Roster {
     pub suite: Suite,
     pub classes: Vec<TestClass>,
     pub set_ups: Vec<ClassId>,
+    pub carrier: Option<ClassId>,
     pub left_out: BTreeSet<ClassId>,
     pub starts_as_stock: bool,
     pub compiler: Compiler,

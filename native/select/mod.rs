@@ -26,6 +26,7 @@ pub use remember::Outcome;
 use crate::classes::{ClassId, TestClass};
 use crate::footprint::{Benign, Needs};
 use crate::history::History;
+use crate::plan;
 use crate::settings::Settings;
 use crate::suite::Suite;
 use inputs::Inputs;
@@ -124,6 +125,7 @@ impl Selection {
         // Taken now, since tests may write to these files.
         inputs.common(mode).iter().for_each(|name| _ = inputs.digest(name));
         let holds = holding(&inputs, &passes, classes, mode);
+        let carrier = plan::carrier(suite, classes);
         let judge = |(id, class): (ClassId, &TestClass)| {
             let record = passes.classes.get(&class.name);
             let doubt = record.and_then(|record| record.doubt.clone());
@@ -133,7 +135,7 @@ impl Selection {
             let objection = |pass: &Pass| {
                 let changed = pass.inputs.iter().find(|&&input| holds.get(input as usize) != Some(&true));
                 let name = |&input: &u32| passes.inputs.get_index(input as usize).map(|(name, _)| name.clone());
-                let has_moved = id == 0 && !pass.was_first || pass.after != after(needs, classes, id);
+                let has_moved = Some(id) == carrier && !pass.was_first || pass.after != after(needs, classes, id);
                 changed
                     .map(|input| name(input).map_or(Reason::New, Reason::Changed))
                     .or(has_moved.then_some(Reason::Moved))

@@ -10,6 +10,7 @@ use super::{Mode, Reason, Selection, after};
 use crate::classes::{ClassId, TestClass};
 use crate::footprint::Needs;
 use crate::history::ABSENCE_MILLIS;
+use crate::plan;
 use crate::suite::Suite;
 use crate::verdict::{Fault, Verdict};
 
@@ -43,6 +44,7 @@ impl Selection {
         let digested = observed.digested(suite, &inputs, scratch);
         // A failure that belongs to no class may be any class's, and after its limit the tool skips tests.
         let is_sound = verdict.is_attributed() && !verdict.may_have_skipped(suite);
+        let carrier = plan::carrier(suite, classes);
         let mut known: HashMap<String, Option<InputId>> = HashMap::new();
         for (id, class) in classes.iter().enumerate().filter(|(id, _)| !verdict.elsewhere.contains(id)) {
             let results = verdict.settled.get(&id);
@@ -54,7 +56,7 @@ impl Selection {
                     Some(digested.inputs_of(id, class))
                 }
                 // What kept its tests from running has not been seen.
-                Mode::Changed | Mode::Static => Some(by_graph(&inputs, id, class)),
+                Mode::Changed | Mode::Static => Some(by_graph(&inputs, class, Some(id) == carrier)),
                 Mode::Modules | Mode::All => Some(BTreeSet::new()),
             });
             let mut intern = |name: String| {
@@ -73,7 +75,13 @@ impl Selection {
             match (outcome.doubt(id), found, results) {
                 (Some(doubt), ..) | (None, Some(Err(doubt)), _) => record.doubt(doubt),
                 (None, Some(Ok(inputs)), Some(results)) => {
-                    record.add(Pass { mode, tests: results.tests.len(), was_first: id == 0, after, inputs });
+                    record.add(Pass {
+                        mode,
+                        tests: results.tests.len(),
+                        was_first: Some(id) == carrier,
+                        after,
+                        inputs,
+                    });
                 }
                 // A class that was due has not run to its end.
                 _ if reasons[id].is_some() && (results.is_none() || !is_sound) => record.doubt(Reason::Failed),
@@ -93,9 +101,9 @@ impl Selection {
     }
 }
 
-fn by_graph(inputs: &Inputs, id: ClassId, class: &TestClass) -> BTreeSet<String> {
+fn by_graph(inputs: &Inputs, class: &TestClass, is_carrier: bool) -> BTreeSet<String> {
     let is_foreign = inputs.contents.find_class(&class.name).is_none();
-    match is_foreign || id == 0 && inputs.contents.has_other_engine {
+    match is_foreign || is_carrier && inputs.contents.has_other_engine {
         true => [Inputs::all_classes()].into(),
         false => [format!("reach {}", class.name)].into(),
     }

@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::verify::read;
 use super::{Shard, Share};
 use crate::classes::{ClassId, TestClass};
 use crate::history::{History, publish};
+use crate::suite::Suite;
 use crate::verdict::Verdict;
 
 pub(super) const FILE_NAME: &str = "receipt.json";
@@ -20,7 +22,7 @@ pub struct Receipt {
     pub shard: Shard,
     /// A digest, if there was one.
     pub plan: Option<u64>,
-    /// By their keys.
+    /// By their shared keys.
     pub suites: BTreeMap<String, SuiteReceipt>,
 }
 
@@ -33,23 +35,22 @@ pub struct SuiteReceipt {
     pub classes: BTreeSet<String>,
     /// Those of this shard that ran to their end, or that selection spared.
     pub done: BTreeSet<String>,
+    /// How many tests ran, with a class that was spared as one.
+    pub tests: usize,
+    pub history_key: String,
     /// With only those classes.
     pub history: History,
 }
 
 impl SuiteReceipt {
-    pub fn new(name: &str, code: u64, classes: &[TestClass], verdict: &Verdict, mut history: History) -> Self {
+    pub fn new(suite: &Suite, code: u64, classes: &[TestClass], verdict: &Verdict, mut history: History) -> Self {
         let is_own = |id: &&ClassId| !verdict.elsewhere.contains(id);
         let done = verdict.settled.keys().chain(&verdict.left_out).filter(is_own);
         let done: BTreeSet<String> = done.map(|&id| classes[id].name.clone()).collect();
         history.classes.retain(|name, _| done.contains(name));
-        Self {
-            name: name.into(),
-            code,
-            classes: classes.iter().map(|class| class.name.clone()).collect(),
-            done,
-            history,
-        }
+        let tests = verdict.settled.values().map(|results| results.tests.len()).sum::<usize>() + verdict.left_out.len();
+        let classes = classes.iter().map(|class| class.name.clone()).collect();
+        Self { name: suite.name.clone(), code, classes, done, tests, history_key: suite.key.clone(), history }
     }
 }
 
@@ -64,7 +65,14 @@ impl Receipt {
         output.join(format!("shard-{}-of-{}", self.shard.index, self.shard.count))
     }
 
-    pub fn write(&self, output: &Path) -> io::Result<()> {
-        publish(&self.folder(output).join(FILE_NAME), |out| Ok(serde_json::to_writer(out, self)?))
+    /// Keeps the suites of the job's earlier builds, such as `test` before `integrationTest`.
+    pub fn write(mut self, output: &Path) -> io::Result<()> {
+        let path = self.folder(output).join(FILE_NAME);
+        let earlier =
+            read::<Self>(&path).ok().filter(|earlier| (earlier.version, earlier.plan) == (VERSION, self.plan));
+        for (key, suite) in earlier.into_iter().flat_map(|earlier| earlier.suites) {
+            self.suites.entry(key).or_insert(suite);
+        }
+        publish(&path, |out| Ok(serde_json::to_writer(out, &self)?))
     }
 }

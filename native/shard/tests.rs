@@ -6,7 +6,8 @@ use proptest::test_runner::RngSeed;
 use super::verify::problems;
 use super::*;
 use crate::plan::Estimate;
-use crate::verdict::Verdict;
+use crate::suite::Suite;
+use crate::verdict::{ClassReport, Verdict};
 
 fn classes(count: usize) -> Vec<TestClass> {
     (0..count).map(|id| TestClass { name: format!("a.C{id}"), ..TestClass::default() }).collect()
@@ -27,9 +28,14 @@ fn share(index: usize, count: usize, plan: Option<&PlanFile>) -> Share {
 fn receipt(share: &Share, classes: &[TestClass], companions: &[Vec<ClassId>]) -> Receipt {
     let mut verdict = Verdict::default();
     verdict.elsewhere = share.elsewhere("suite", classes, companions);
-    verdict.settled = (0..classes.len()).map(|id| (id, Default::default())).collect();
+    verdict.settled = (0..classes.len())
+        .map(|id| (id, ClassReport { tests: vec![Default::default()], ..Default::default() }))
+        .collect();
     let mut receipt = Receipt::new(share);
-    receipt.suites.insert("suite".into(), SuiteReceipt::new("app", 7, classes, &verdict, Default::default()));
+    receipt.suites.insert(
+        "suite".into(),
+        SuiteReceipt::new(&Suite { name: "app".into(), ..Suite::default() }, 7, classes, &verdict, Default::default()),
+    );
     receipt
 }
 
@@ -61,6 +67,15 @@ proptest! {
 }
 
 #[test]
+fn machines_agree_on_the_class_that_carries_other_engines() {
+    let suite = Suite { share: Some(share(1, 2, None)), ..Suite::default() };
+    let mut classes = classes(3);
+    classes.reverse();
+
+    assert_eq!(crate::plan::carrier(&suite, &classes), Some(2));
+}
+
+#[test]
 fn a_giant_class_gets_a_shard_to_itself() {
     let plan = plan(&[10.0, 10.0, 30.0, 5.0, 5.0], &[]);
 
@@ -81,6 +96,9 @@ fn each_kind_of_disagreement_is_named() {
     assert!(said(&of(2, 3)).contains("shards 1/2 and 2/3 are of different splits"));
     assert!(said(&other_code).contains("shards 1/2 and 2/2 ran different code in app"));
     assert!(said(&other_plan).contains("followed different plans"));
+    let mut unmatched = of(1, 1);
+    unmatched.suites.values_mut().for_each(|suite| suite.tests = 0);
+    assert_eq!(problems(&[&unmatched]), ["no shard ran a test; check the build's filters and tags"]);
 }
 
 #[test]

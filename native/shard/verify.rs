@@ -17,7 +17,9 @@ use crate::wire::Message;
 pub fn verify(folder: &Path, history: &Path, report: &mut Report) -> Message {
     let files = WalkDir::new(folder).sort_by_file_name().into_iter().flatten().map(|entry| entry.into_path());
     let (mut receipts, mut faults, mut notices) = (Vec::new(), Vec::new(), Vec::new());
-    for path in files.filter(|path| path.ends_with(FILE_NAME)) {
+    let is_a_shards =
+        |folder: &Path| folder.file_name().is_some_and(|name| name.to_string_lossy().starts_with("shard-"));
+    for path in files.filter(|path| path.ends_with(FILE_NAME) && path.parent().is_some_and(is_a_shards)) {
         match read::<Receipt>(&path) {
             Ok(receipt) if receipt.version == VERSION => receipts.push((path, receipt)),
             Ok(_) => faults.push(format!("a newer Evenfork wrote {}", path.display())),
@@ -49,7 +51,7 @@ pub fn verify(folder: &Path, history: &Path, report: &mut Report) -> Message {
         .with_all("fault", lines(&faults))
 }
 
-fn read<T: DeserializeOwned>(path: &Path) -> Result<T, String> {
+pub(super) fn read<T: DeserializeOwned>(path: &Path) -> Result<T, String> {
     let bytes = fs::read(path).map_err(|error| format!("{} cannot be read: {error}", path.display()))?;
     serde_json::from_slice(&bytes)
         .map_err(|error| format!("{} is damaged ({error}); run its shard again", path.display()))
@@ -80,6 +82,10 @@ pub(super) fn problems(receipts: &[&Receipt]) -> Vec<String> {
         receipt.suites.iter().for_each(|(key, suite)| suites.entry(key).or_default().push((receipt.shard, suite)));
     }
     problems.extend(suites.values().flat_map(|parts| problems_of_suite(parts)));
+    // A shard passes without tests, so only this can tell of a filter that matches none.
+    if suites.values().flatten().all(|(_, suite)| suite.tests == 0) {
+        problems.push("no shard ran a test; check the build's filters and tags".into());
+    }
     problems
 }
 
@@ -102,8 +108,8 @@ fn problems_of_suite(parts: &[(Shard, &SuiteReceipt)]) -> Vec<String> {
 /// Returns notices.
 fn merge_histories(receipts: Vec<(PathBuf, Receipt)>, folder: &Path) -> Vec<String> {
     let mut suites: BTreeMap<String, Vec<_>> = BTreeMap::new();
-    for (key, suite) in receipts.into_iter().flat_map(|(_, receipt)| receipt.suites) {
-        suites.entry(key).or_default().push(suite.history);
+    for suite in receipts.into_iter().flat_map(|(_, receipt)| receipt.suites.into_values()) {
+        suites.entry(suite.history_key).or_default().push(suite.history);
     }
     let merge = |(key, parts): (String, Vec<_>)| {
         let mut store = Store::new(folder, &key);

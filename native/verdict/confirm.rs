@@ -17,7 +17,10 @@ impl<R: Runner> Judge<'_, R> {
         }
         self.runner.tell(Notice::Confirming(suspects.len()));
         if self.case.suite.jvm_per_class() {
-            // Alone in a fresh JVM is how stock runs each of them.
+            // Alone in a fresh JVM is how stock runs each of them, but after classes that may leave it files.
+            let last = suspects.iter().rfind(|id| self.suspects[id].is_failure()).copied().unwrap_or(0);
+            suspects.extend(self.verdict.elsewhere.range(..last));
+            suspects.sort_unstable();
             return self.run_in_stock_order(suspects, true);
         }
         suspects.retain(|id| self.suspects[id].doubt != Doubt::Masked);

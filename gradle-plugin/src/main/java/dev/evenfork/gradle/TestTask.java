@@ -84,11 +84,12 @@ final class TestTask {
         task.getMaxParallelForks() > 1
             || (Reflect.has(task.getClass(), FORKS_WRITTEN)
                 && (Boolean) Reflect.get(task, FORKS_WRITTEN));
+    String ownKey = task.getPath() + " " + String.join(" ", selection());
     return new Message("suite")
         .with("tool", "gradle")
         .with("name", task.getPath())
-        .with(
-            "key", (projectKey + " " + task.getPath() + " " + String.join(" ", selection())).trim())
+        .with("key", (projectKey + " " + ownKey).trim())
+        .with("shared-key", ownKey.trim())
         .with("stock-command", "gradle " + task.getPath())
         .with("jvm-args", DEFAULT_HEAP)
         .withAll("jvm-args", task.getAllJvmArgs())

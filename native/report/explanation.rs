@@ -25,6 +25,9 @@ impl Console<'_> {
     fn dependencies(&self, analysis: &Analysis, class: ClassId, method: Option<&str>) -> String {
         let (footprints, name) = (analysis.footprints, &self.classes[class].name);
         let Some(footprint) = footprints.of_unchanged(&self.classes[class]) else {
+            if self.classes[class].facts.is_abstract {
+                return self.line(&format!("{name} is abstract, so its tests are recorded with its subclasses"));
+            }
             let state = if footprints.is_stale(&self.classes[class]) {
                 "has changed since it was recorded"
             } else {

@@ -3,11 +3,13 @@ package dev.evenfork.it;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.parallel.Isolated;
 
 /** These follow the machine's live load, so nothing else may run beside them. */
 @Isolated
+@Tag(BothTools.IN_TURNS)
 class DefaultPlanTest {
   @TempDir Path temp;
 

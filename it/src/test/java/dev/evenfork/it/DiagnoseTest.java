@@ -5,6 +5,7 @@ import java.nio.file.Path;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 
+@Tag(BothTools.IN_TURNS)
 class DiagnoseTest {
   @TempDir Path temp;
 

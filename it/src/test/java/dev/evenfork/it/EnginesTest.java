@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Other engines of the JUnit Platform run each of their tests exactly once. */
@@ -13,6 +14,7 @@ class EnginesTest {
 
   /** Situation 16, with a class that two engines share. */
   @BothTools
+  @Tag("long")
   void vintageKotestAndJupiterTogether(Tool tool) {
     Project project = withJupiterTests(tool);
     project.library(

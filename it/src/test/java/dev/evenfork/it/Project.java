@@ -45,7 +45,7 @@ final class Project extends FixtureModule {
     file(".mvn/jvm.config", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC");
     file(
         "gradle.properties",
-        "org.gradle.daemon.idletimeout=60000\norg.gradle.jvmargs=-Xmx768m -XX:TieredStopAtLevel=1 -XX:+UseSerialGC");
+        "org.gradle.daemon.idletimeout=180000\norg.gradle.jvmargs=-Xmx768m -XX:TieredStopAtLevel=1 -XX:+UseSerialGC");
   }
 
   FixtureModule module(String name) {
@@ -162,7 +162,8 @@ final class Project extends FixtureModule {
       ProcessBuilder builder = new ProcessBuilder(command);
       // A fixture must not write into the summary of the job that runs these tests.
       builder.environment().keySet().removeAll(List.of("GITHUB_STEP_SUMMARY", "TF_BUILD"));
-      builder.environment().putAll(variables);
+      builder.environment().put("GRADLE_OPTS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC");
+builder.environment().putAll(variables);
       return builder
           .directory(folder.toFile())
           .redirectErrorStream(true)

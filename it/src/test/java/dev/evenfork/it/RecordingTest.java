@@ -11,6 +11,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 
+@Tag(BothTools.IN_TURNS)
 class RecordingTest {
   static final String JACOCO_PLUGIN =
       """
@@ -135,7 +136,7 @@ class RecordingTest {
     assertThat(project.report().toString()).doesNotContain(SECRET);
     try (Stream<Path> files = Files.walk(project.history)) {
       List<Path> stored = files.filter(Files::isRegularFile).toList();
-      assertThat(stored).hasSize(4);
+      assertThat(stored).hasSize(6);
       for (Path file : stored) {
         assertThat(Files.readString(file)).doesNotContain(SECRET);
       }

@@ -17,6 +17,7 @@ import org.junit.jupiter.api.io.TempDir;
  * Each kind of change has a test class that only it affects, and one build makes all the changes.
  * In a fixture, «a|b» is a at first and b after the change.
  */
+@Tag(BothTools.IN_TURNS)
 class SelectedInputsTest {
   @TempDir Path temp;
 

@@ -10,12 +10,14 @@ import java.nio.file.Path;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
  * In each giant class the first method waits until another has begun, so it ends only once the
  * class has been sliced.
  */
+@Tag(BothTools.IN_TURNS)
 class SlicingTest {
   private static final String MEET =
       "if (Journal.mark(\"first\")) j.await(\"second\"); else Journal.mark(\"second\");";

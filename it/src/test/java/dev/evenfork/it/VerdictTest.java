@@ -10,9 +10,11 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Going parallel never turns a green build red, nor a red one green. */
+@Tag(BothTools.IN_TURNS)
 class VerdictTest {
   private static final String CLEAN = "j.check(Journal.state.isEmpty(), \"polluted\");";
   private static final String FAIL_ONCE = "j.check(!j.mark(\"tried\"), \"first <try> & \\u0007\");";

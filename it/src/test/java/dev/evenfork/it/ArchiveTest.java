@@ -9,6 +9,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Suites that start a JVM for each class, and so get a class-data archive while they run. */
 @Tag("modern")
+@Tag(BothTools.IN_TURNS)
 class ArchiveTest {
   private static final int CLASSES = 24;
 

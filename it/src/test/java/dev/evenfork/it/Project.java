@@ -163,7 +163,7 @@ final class Project extends FixtureModule {
       // A fixture must not write into the summary of the job that runs these tests.
       builder.environment().keySet().removeAll(List.of("GITHUB_STEP_SUMMARY", "TF_BUILD"));
       builder.environment().put("GRADLE_OPTS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC");
-builder.environment().putAll(variables);
+      builder.environment().putAll(variables);
       return builder
           .directory(folder.toFile())
           .redirectErrorStream(true)

@@ -8,6 +8,7 @@ import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 
+@Tag(BothTools.IN_TURNS)
 class ShardTest {
   private static final String PLAN = "-Devenfork.plan=plan.toml";
 

@@ -9,6 +9,7 @@
   </parent>
 
   <artifactId>evenfork-gradle-plugin</artifactId>
+  <name>Evenfork for Gradle</name>
   <description>Balanced forks for Gradle's test tasks</description>
 
   <dependencies>

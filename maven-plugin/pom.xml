@@ -9,6 +9,7 @@
   </parent>
 
   <artifactId>evenfork-maven-plugin</artifactId>
+  <name>Evenfork for Maven</name>
   <description>Balanced forks for Surefire and Failsafe</description>
   <packaging>maven-plugin</packaging>
 
@@ -34,6 +35,16 @@
 
   <build>
     <plugins>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <configuration>
+          <archive>
+            <manifest>
+              <addDefaultImplementationEntries>true</addDefaultImplementationEntries>
+            </manifest>
+          </archive>
+        </configuration>
+      </plugin>
       <plugin>
         <artifactId>maven-plugin-plugin</artifactId>
         <version>3.15.1</version>

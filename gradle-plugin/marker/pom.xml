@@ -9,6 +9,7 @@
   </parent>
 
   <artifactId>dev.evenfork.gradle.plugin</artifactId>
+  <name>Evenfork Gradle marker</name>
   <description>Lets Gradle find the plugin by its id</description>
   <packaging>pom</packaging>
 

@@ -9,6 +9,7 @@
   </parent>
 
   <artifactId>evenfork-agent</artifactId>
+  <name>Evenfork agent</name>
   <description>Runs in test JVMs: records what each test touches</description>
 
   <dependencies>

@@ -9,6 +9,7 @@
   </parent>
 
   <artifactId>evenfork-fork</artifactId>
+  <name>Evenfork fork</name>
   <description>Runs in test JVMs: asks for work, runs it, and says what happened</description>
 
   <dependencies>

@@ -9,12 +9,14 @@
   </parent>
 
   <artifactId>evenfork-host</artifactId>
+  <name>Evenfork host</name>
   <description>Runs in the build tool's JVM: loads the core and carries out its orders</description>
 
   <properties>
     <evenfork.build.id>${project.version}-${maven.build.timestamp}</evenfork.build.id>
     <embedded>${project.build.outputDirectory}/dev/evenfork/host</embedded>
     <native.platform>${os.name}-${os.arch}</native.platform>
+    <native.built>../../target/release</native.built>
   </properties>
 
   <dependencies>
@@ -39,7 +41,7 @@
         <filtering>true</filtering>
       </resource>
       <resource>
-        <directory>../../target/release</directory>
+        <directory>${native.built}</directory>
         <targetPath>${embedded}/native/${native.platform}</targetPath>
         <includes>
           <include>libevenfork.so</include>
@@ -111,6 +113,33 @@
       <properties>
         <native.platform>Windows-${os.arch}</native.platform>
       </properties>
+    </profile>
+    <profile>
+      <id>musl</id>
+      <activation>
+        <file>
+          <exists>/etc/alpine-release</exists>
+        </file>
+      </activation>
+      <properties>
+        <native.platform>Linux-${os.arch}-musl</native.platform>
+      </properties>
+    </profile>
+    <!-- The script `release` has built the libraries of all platforms. -->
+    <profile>
+      <id>release</id>
+      <properties>
+        <exec.skip>true</exec.skip>
+        <native.built>none</native.built>
+      </properties>
+      <build>
+        <resources>
+          <resource>
+            <directory>../../target/libraries</directory>
+            <targetPath>${embedded}/native</targetPath>
+          </resource>
+        </resources>
+      </build>
     </profile>
   </profiles>
 </project>

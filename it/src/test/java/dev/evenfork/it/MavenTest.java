@@ -4,12 +4,16 @@ import static dev.evenfork.it.Project.STOCK;
 import static dev.evenfork.it.Project.TWO_FORKS;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.evenfork.bench.Plugin;
 import dev.evenfork.it.FixtureModule.Framework;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 
 /** What only Maven has. */
@@ -103,7 +107,7 @@ class MavenTest {
     project
         .runTests()
         .green()
-        .saying("in place of Maven's default", "1 test in")
+        .saying("in place of 2.12.4", "1 test in")
         .reporting("ATest passed");
     project.test("IgnoredByOldSurefireTests", "j.check(false, \"never ran before\");");
     project.runTests().green().saying("stepping aside").reporting("ATest passed");
@@ -127,7 +131,31 @@ class MavenTest {
   }
 
   @Test
-  void helpNoticesThatTheExtensionIsOff() {
+void aCoreExtensionNeedsNoChangeToAnyPom() {
+Project project = new Project(Tool.MAVEN, temp);
+project.test("ATest", "j.await(\"BTest\");").test("BTest", "j.await(\"ATest\");");
+project.writeBuildFiles().edit("pom.xml", "<plugin><groupId>dev.evenfork.*?</plugin>", "");
+project.file(".mvn/extensions.xml", "<extensions><extension><groupId>dev.evenfork</groupId><artifactId>evenfork-maven-plugin</artifactId><version>" + Plugin.VERSION + "</version></extension></extensions>");
+
+project.runTests(TWO_FORKS).green().saying("2 tests in", "on 2 forks");
+project.run("evenfork:explain", "-Dtest=ATest").green().saying("fx.ATest has not been recorded");
+}
+
+@Test
+@Tag("long")
+@EnabledOnOs(OS.LINUX)
+void aTemporaryFolderThatIsMountedNoexecWorks() throws IOException {
+Project project = new Project(Tool.MAVEN, temp);
+Path mount = Files.createDirectory(temp.resolve("noexec"));
+project.test("ATest", "").file(".mvn/jvm.config", "-Djava.io.tmpdir=" + mount);
+// The mount exists only for this build.
+project.launcher.addAll(List.of("unshare", "--map-root-user", "--mount", "sh", "-c"));
+project.launcher.addAll(List.of("mount -t tmpfs -o noexec none \"$0\" && exec \"$@\"", mount.toString()));
+
+project.runTests().green().saying("1 test in").without("stepping aside");
+}
+
+@Test void helpNoticesThatTheExtensionIsOff() {
     Project project = new Project(Tool.MAVEN, temp).writeBuildFiles();
     project.edit("pom.xml", "<extensions>true</extensions>", "");
 

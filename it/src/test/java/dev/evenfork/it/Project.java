@@ -30,7 +30,11 @@ final class Project extends FixtureModule {
   final Path history;
   final Path journal;
   final Map<String, String> variables = new LinkedHashMap<>();
-  private final Tool tool;
+  
+/** What goes before the tool on its command line. */
+final List<String> launcher = new ArrayList<>();
+
+private final Tool tool;
   private final Path log;
   private final Map<String, FixtureModule> modules = new LinkedHashMap<>();
   private boolean hasBuildFiles;
@@ -152,7 +156,8 @@ final class Project extends FixtureModule {
     if (!hasBuildFiles) {
       writeBuildFiles();
     }
-    List<String> command = new ArrayList<>(tool.command());
+    List<String> command = new ArrayList<>(launcher);
+command.addAll(tool.command());
     command.add("-Devenfork.history=" + history);
     command.addAll(List.of(arguments));
     try {

@@ -11,6 +11,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -26,8 +27,8 @@ import org.codehaus.plexus.util.xml.Xpp3Dom;
 import org.eclipse.aether.graph.DependencyNode;
 
 /**
- * Raises the Surefire 2 that Maven 3.8 binds when the POM names no version, where the same tests
- * would run.
+ * Raises a Surefire 2 that the user has not chosen, where the same tests would run: the one that
+ * Maven 3.8 binds, or the 2.22 of an outside parent such as Spring Boot 2's.
  */
 final class DefaultSurefire {
   private static final String VERSION = "3.5.4";
@@ -49,11 +50,13 @@ final class DefaultSurefire {
           "workingDirectory",
           "runOrder");
 
-  /** Surefire 3 also runs classes named *Tests, and it would put a module on the module path. */
-  private static final Pattern TREATED_DIFFERENTLY =
-      Pattern.compile(".*Tests\\.(java|kt|groovy|scala|class)|module-info\\.java");
+  /** Surefire 2.12 runs no class named *Tests. */
+private static final Pattern NEWLY_INCLUDED = Pattern.compile(".*Tests\\.(java|kt|groovy|scala|class)");
 
-  private final MavenSession maven;
+/** Surefire 2.22 finds no tests with later versions, and Evenfork needs none of the earlier. */
+private static final String SHARED_PLATFORMS = "org\\.junit\\.platform:junit-platform-engine:jar:1\\.([7-9]|1[01])\\..*";
+
+private final MavenSession maven;
   private final ProjectDependenciesResolver resolver;
 
   DefaultSurefire(MavenSession maven, ProjectDependenciesResolver resolver) {
@@ -78,7 +81,7 @@ final class DefaultSurefire {
     for (MavenProject project : projects) {
       Plugin plugin = project.getPlugin(SUREFIRE);
       MavenBuild.LOG.info(
-          "evenfork {}: using Surefire {} in place of Maven's default, {}; the same tests run",
+          "evenfork {}: using Surefire {} in place of {}, which the build does not name; the same tests run",
           project.getArtifactId(),
           VERSION,
           plugin.getVersion());
@@ -88,20 +91,36 @@ final class DefaultSurefire {
 
   private boolean hasUnnamedOldVersion(MavenProject project) {
     Plugin plugin = project.getPlugin(SUREFIRE);
-    if (plugin == null || project.getPlugin("dev.evenfork:evenfork-maven-plugin") == null) {
+    if (plugin == null || !EvenforkExtension.covers(maven, project)) {
       return false;
     }
     InputLocation origin = plugin.getLocation("version");
-    boolean isUnnamed =
-        origin != null
-            && origin.getSource() != null
-            && String.valueOf(origin.getSource().getModelId())
-                .endsWith("default-lifecycle-bindings");
-    // A packaging that a plugin brings may bind no version, and then gets the newest.
-    return isUnnamed && String.valueOf(plugin.getVersion()).startsWith("2.");
-  }
+    String source = origin == null || origin.getSource() == null ? "" : String.valueOf(origin.getSource().getModelId());
+// A packaging that a plugin brings may bind no version, and then gets the newest.
+return source.endsWith("default-lifecycle-bindings") ? String.valueOf(plugin.getVersion()).startsWith("2.") : isOfJunit5Days(plugin) && isOutsideParent(project, source);
+}
 
-  private boolean isAvailable() {
+private static boolean isOfJunit5Days(Plugin plugin) {
+return String.valueOf(plugin.getVersion()).startsWith("2.22.");
+}
+
+/** Whether that POM comes from a repository, and no POM on disk sets the version's property. */
+private static boolean isOutsideParent(MavenProject project, String modelId) {
+MavenProject pom = project;
+for (; pom != null && pom.getFile() != null; pom = pom.getParent()) {
+if (pom.getOriginalModel().getProperties().containsValue(project.getPlugin(SUREFIRE).getVersion())) {
+return false;
+}
+}
+for (; pom != null; pom = pom.getParent()) {
+if (modelId.startsWith(pom.getGroupId() + ":" + pom.getArtifactId() + ":")) {
+return true;
+}
+}
+return false;
+}
+
+private boolean isAvailable() {
     File provider =
         new File(
             maven.getLocalRepository().getBasedir(),
@@ -137,43 +156,46 @@ final class DefaultSurefire {
       return false;
     }
     try {
-      return !hasSourcesTreatedDifferently(project) && usesOnlyOldFrameworks(project);
+      return !hasSourcesTreatedDifferently(project) && usesFrameworksOfBoth(project);
     } catch (IOException | DependencyResolutionException e) {
       return false;
     }
   }
 
   private static boolean hasSourcesTreatedDifferently(MavenProject project) throws IOException {
-    List<String> roots = new ArrayList<>(project.getTestCompileSourceRoots());
+    boolean hasTodaysIncludes = isOfJunit5Days(project.getPlugin(SUREFIRE));
+// Surefire 3 treats the module path differently.
+Predicate<String> isDifferent = name -> name.equals("module-info.java") || (!hasTodaysIncludes && NEWLY_INCLUDED.matcher(name).matches());
+List<String> roots = new ArrayList<>(project.getTestCompileSourceRoots());
     roots.addAll(project.getCompileSourceRoots());
     roots.add(new File(project.getBasedir(), "src/test").getPath());
     for (String root : roots) {
       Path folder = new File(root).toPath();
       try (Stream<Path> files = Files.isDirectory(folder) ? Files.walk(folder) : Stream.empty()) {
-        if (files.anyMatch(
-            file -> TREATED_DIFFERENTLY.matcher(String.valueOf(file.getFileName())).matches())) {
-          return true;
+        if (files.map(file -> String.valueOf(file.getFileName())).anyMatch(isDifferent)) {
+return true;
         }
       }
     }
     return false;
   }
 
-  /** Surefire 2.12 ignores JUnit 5 tests, which the new version would start to run. */
-  private boolean usesOnlyOldFrameworks(MavenProject project) throws DependencyResolutionException {
+  /** The new version must not start to run tests that the old one ignores. */ private boolean usesFrameworksOfBoth(MavenProject project) throws DependencyResolutionException {
     DependencyResolutionRequest request =
         new DefaultDependencyResolutionRequest(project, maven.getRepositorySession());
     // The graph is enough, and sibling modules have no jars yet.
     request.setResolutionFilter((node, parents) -> false);
     List<String> artifacts = new ArrayList<>();
     collect(resolver.resolve(request).getDependencyGraph(), artifacts);
-    return artifacts.stream().noneMatch(artifact -> artifact.startsWith("org.junit."))
-        && artifacts.stream()
-            .anyMatch(
-                artifact -> artifact.matches("junit:junit:jar:4\\..*|org\\.testng:testng:.*"));
-  }
+    Predicate<String> has = pattern -> artifacts.stream().anyMatch(it -> it.matches(pattern));
+boolean hasOldFramework = has.test("junit:junit:jar:4\\..*|org\\.testng:testng:.*");
+if (!has.test("org\\.junit\\..*")) {
+return hasOldFramework;
+}
+return isOfJunit5Days(project.getPlugin(SUREFIRE)) && has.test(SHARED_PLATFORMS) && has.test("org\\.junit\\.jupiter:junit-jupiter-engine:.*") && !has.test("org\\.testng:.*") && (!hasOldFramework || has.test("org\\.junit\\.vintage:.*"));
+}
 
-  private static void collect(DependencyNode node, List<String> artifacts) {
+private static void collect(DependencyNode node, List<String> artifacts) {
     for (DependencyNode child : node.getChildren()) {
       artifacts.add(child.getArtifact().toString());
       collect(child, artifacts);

@@ -10,19 +10,25 @@ import org.apache.maven.AbstractMavenLifecycleParticipant;
 import org.apache.maven.execution.MavenSession;
 import org.apache.maven.execution.MojoExecutionEvent;
 import org.apache.maven.execution.MojoExecutionListener;
+import org.apache.maven.model.Plugin;
+import org.apache.maven.model.PluginManagement;
 import org.apache.maven.plugin.MojoExecutionException;
+import org.apache.maven.project.MavenProject;
 import org.apache.maven.project.ProjectDependenciesResolver;
 import org.eclipse.aether.SessionData;
 import org.jspecify.annotations.Nullable;
 
-/** What {@code <extensions>true</extensions>} switches on. */
+/** What {@code <extensions>true</extensions>} or {@code .mvn/extensions.xml} switches on. */
 @Named("evenfork")
 @Singleton
 public final class EvenforkExtension extends AbstractMavenLifecycleParticipant
     implements MojoExecutionListener {
   private static final String BUILD_KEY = "dev.evenfork.build";
 
-  private final ProjectDependenciesResolver resolver;
+  private static final String ARTIFACT = "evenfork-maven-plugin";
+private static final String PLUGIN = "dev.evenfork:" + ARTIFACT;
+
+private final ProjectDependenciesResolver resolver;
 
   @Inject
   public EvenforkExtension(ProjectDependenciesResolver resolver) {
@@ -37,7 +43,28 @@ public final class EvenforkExtension extends AbstractMavenLifecycleParticipant
     return data(session).get(BUILD_KEY);
   }
 
-  private static SessionData data(MavenSession session) {
+  /** Where no POM declares the plugin, it is an extension of the whole build. */
+static boolean covers(MavenSession session, MavenProject project) {
+return project.getPlugin(PLUGIN) != null || isUndeclared(session);
+}
+
+private static boolean isUndeclared(MavenSession session) {
+return session.getProjects().stream().allMatch(project -> project.getPlugin(PLUGIN) == null);
+}
+
+/** Maven looks a goal's prefix up among the plugins that the project names. */
+private static void offerGoals(MavenProject project) {
+Plugin plugin = new Plugin();
+plugin.setGroupId("dev.evenfork");
+plugin.setArtifactId(ARTIFACT);
+plugin.setVersion(EvenforkExtension.class.getPackage().getImplementationVersion());
+
+PluginManagement plugins = project.getPluginManagement() == null ? new PluginManagement() : project.getPluginManagement().clone();
+plugins.addPlugin(plugin);
+project.getBuild().setPluginManagement(plugins);
+}
+
+private static SessionData data(MavenSession session) {
     return session.getRepositorySession().getData();
   }
 
@@ -45,6 +72,9 @@ public final class EvenforkExtension extends AbstractMavenLifecycleParticipant
   public void afterProjectsRead(MavenSession session) {
     if (data(session).set(BUILD_KEY, null, new MavenBuild(session))) {
       new DefaultSurefire(session, resolver).raiseWhereSafe();
+if (isUndeclared(session) && session.getGoals().stream().anyMatch(goal -> goal.startsWith("evenfork:"))) {
+session.getProjects().forEach(EvenforkExtension::offerGoals);
+}
     }
   }
 

@@ -7,6 +7,7 @@ import java.io.InputStream;
 import java.nio.file.FileVisitResult;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.Paths;
 import java.nio.file.SimpleFileVisitor;
 import java.nio.file.attribute.BasicFileAttributes;
 
@@ -15,9 +16,13 @@ final class Scratch implements AutoCloseable {
   final Path folder;
 
   Scratch() throws StepAside {
-    try {
-      folder = Files.createTempDirectory("evenfork").toAbsolutePath();
-    } catch (IOException e) {
+this(Paths.get(System.getProperty("java.io.tmpdir")));
+}
+
+Scratch(Path parent) throws StepAside {
+try {
+folder = Files.createTempDirectory(Files.isDirectory(parent) ? parent : Files.createDirectories(parent), "evenfork").toAbsolutePath();
+} catch (IOException e) {
       throw new StepAside("no temporary folder can be made (" + e + ")");
     }
   }

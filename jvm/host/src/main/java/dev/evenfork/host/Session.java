@@ -32,7 +32,7 @@ public final class Session implements AutoCloseable {
       File root, File history, File output, Map<?, ?> properties, @Nullable Integer mostForks)
       throws StepAside {
     try {
-      NativeLibrary.load(scratch);
+      NativeLibrary.load(scratch, history.toPath());
       forkJar = scratch.extract("evenfork-fork.jar");
       scratch.extract("evenfork-agent.jar");
       Message build = new Message("build").with("root", root).with("history", history);
@@ -62,7 +62,7 @@ public final class Session implements AutoCloseable {
   /** The text of the {@code help} goal for "maven" or "gradle". */
   public static String help(String tool) {
     try (Scratch own = new Scratch()) {
-      NativeLibrary.load(own);
+      NativeLibrary.load(own, new File(System.getProperty("user.home")).toPath());
       return Core.ask(new Message("help").with("tool", tool)).text("text");
     } catch (StepAside reason) {
       return reason.line("help");

@@ -8,8 +8,9 @@ use std::collections::{HashMap, VecDeque};
 use super::ForkId;
 use super::invocations::Dealer;
 
-/// Methods that take longer than this start first, once their class is known to be sliced.
-const LONG_METHOD_SECONDS: f64 = 1.0;
+/// Methods that take more than this share of a slice start first. The others keep stock's order, which is the one
+/// that they are known to pass in.
+const LONG_METHOD_SHARE: f64 = 0.25;
 
 #[derive(Debug, Clone)]
 pub struct Method {
@@ -116,12 +117,10 @@ impl Slicer {
             return None;
         }
         self.slices += 1;
+        let least = LONG_METHOD_SHARE * (unclaimed + claimed) / self.slices as f64;
         let long = |method: &Method| {
-            method
-                .seconds
-                .map(|seconds| seconds * method.seats as f64)
-                .filter(|&seconds| seconds > LONG_METHOD_SECONDS)
-                .unwrap_or(0.0)
+            let seconds = method.seconds.map(|seconds| seconds * method.seats as f64);
+            seconds.filter(|&seconds| seconds > least).unwrap_or(0.0)
         };
         self.unclaimed.make_contiguous().sort_by(|a, b| long(b).total_cmp(&long(a)));
         Some(seconds)

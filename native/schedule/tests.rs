@@ -159,6 +159,17 @@ fn a_class_is_sliced_only_if_it_would_end_last_and_a_slice_repays_its_set_up() {
 }
 
 #[test]
+fn only_a_method_that_could_end_late_leaves_stock_order() {
+    let seconds = [3.0, 8.0, 100.0, 2.0, 7.0, 5.0];
+    let method = |(id, seconds): (usize, f64)| Method { id: id.to_string(), seconds: Some(seconds), seats: 1 };
+    let mut slicer = Slicer::new(seconds.into_iter().enumerate().map(method).collect(), 3.0);
+
+    slicer.another_slice(0.0, 0.0).unwrap();
+
+    assert_eq!(std::iter::from_fn(|| Some(slicer.claim(1, 0.0)?.id)).collect::<String>(), "201345");
+}
+
+#[test]
 fn an_unknown_class_is_sliced_once_it_has_shown_its_pace() {
     let mut slicer =
         Slicer::new((0..40).map(|id| Method { id: id.to_string(), seconds: None, seats: 1 }).collect(), 3.0);

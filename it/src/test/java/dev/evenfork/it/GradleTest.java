@@ -21,7 +21,8 @@ class GradleTest {
   @TempDir Path temp;
 
   @Test
-  void aKotlinMultiProjectBuildReusesItsConfigurationCache() throws IOException {
+  @Tag("long")
+void aKotlinMultiProjectBuildReusesItsConfigurationCache() throws IOException {
     Project project = new Project(Tool.GRADLE, temp);
     for (String name : List.of("api", "app")) {
       project.module(name).test("ATest", "j.sleep(10);");

@@ -15,11 +15,13 @@ class ApplicationTest {
   @Test
   void springBoot2GetsANewerSurefireUnlessItsUserChoseTheOldOne() {
     Project project = new Project(Tool.MAVEN, temp);
-project.library("org.springframework.boot:spring-boot-starter-test:2.7.18");
+    project.library("org.springframework.boot:spring-boot-starter-test:2.7.18");
     project.source("App", "@org.springframework.boot.SpringBootConfiguration class App {}");
     String boots = "@org.springframework.boot.test.context.SpringBootTest";
     project.test(boots, "ATests", "").test(boots, "BTests", "");
-    project.writeBuildFiles().edit("pom.xml", "(?s)<plugin>\\s*<artifactId>maven-surefire-plugin.*?</plugin>", "");
+    project
+        .writeBuildFiles()
+        .edit("pom.xml", "(?s)<plugin>\\s*<artifactId>maven-surefire-plugin.*?</plugin>", "");
     project.edit("pom.xml", "<dependency><groupId>org.junit.*?</dependency>", "");
     project.edit(
         "pom.xml",
@@ -28,15 +30,20 @@ project.library("org.springframework.boot:spring-boot-starter-test:2.7.18");
             + "<version>2.7.18</version><relativePath/></parent>");
 
     project.runLikeStock().green().saying("in place of 2.22.2", "on 2 forks");
-    project.edit("pom.xml", "<plugins>", "<plugins><plugin><artifactId>maven-surefire-plugin</artifactId><version>2.22.2</version></plugin>");
+    project.edit(
+        "pom.xml",
+        "<plugins>",
+        "<plugins><plugin><artifactId>maven-surefire-plugin</artifactId><version>2.22.2</version></plugin>");
     project.runTests().green().saying("stepping aside").reporting("ATests passed", "BTests passed");
   }
 
   @Test
   void quarkusBootsOnceInEachFork() {
     Project project = new Project(Tool.MAVEN, temp);
-project.library("io.quarkus:quarkus-junit:3.33.2");
-    project.file("src/main/java/fx/Prices.java", "package fx; @jakarta.inject.Singleton public class Prices {}");
+    project.library("io.quarkus:quarkus-junit:3.33.2");
+    project.file(
+        "src/main/java/fx/Prices.java",
+        "package fx; @jakarta.inject.Singleton public class Prices {}");
     for (String name : new String[] {"ATest", "BTest", "CTest", "DTest"}) {
       project.source(
           name,
@@ -53,6 +60,7 @@ project.library("io.quarkus:quarkus-junit:3.33.2");
 
     Build build = project.runLikeStock().green().without("provisional");
 
-    assertThat(build.log().lines().filter(line -> line.contains("started in"))).hasSizeBetween(1, 2);
+    assertThat(build.log().lines().filter(line -> line.contains("started in")))
+        .hasSizeBetween(1, 2);
   }
 }

@@ -22,7 +22,7 @@ class GradleTest {
 
   @Test
   @Tag("long")
-void aKotlinMultiProjectBuildReusesItsConfigurationCache() throws IOException {
+  void aKotlinMultiProjectBuildReusesItsConfigurationCache() throws IOException {
     Project project = new Project(Tool.GRADLE, temp);
     for (String name : List.of("api", "app")) {
       project.module(name).test("ATest", "j.sleep(10);");
@@ -75,9 +75,15 @@ void aKotlinMultiProjectBuildReusesItsConfigurationCache() throws IOException {
     project.writeBuildFiles();
     project.edit("settings.gradle", "\\z", "buildCache { local { directory = file('cache') } }");
 
-    project.runTests("--build-cache", TWO_FORKS).green().saying("2 tests in");
-    project.await(project.start("test", "--build-cache")).green().saying(":test UP-TO-DATE");
-    project.runTests("--build-cache").green().saying(":test FROM-CACHE");
+    project
+        .runTests("--build-cache", "--configuration-cache", TWO_FORKS)
+        .green()
+        .saying("2 tests in");
+    project
+        .await(project.start("test", "--build-cache", "--configuration-cache"))
+        .green()
+        .saying(":test UP-TO-DATE");
+    project.runTests("--build-cache", "--configuration-cache").green().saying(":test FROM-CACHE");
     project.test("BTest", FAIL_ONCE);
     project.runTests("--build-cache", TWO_FORKS).green().saying("FLAKY");
     project.runTests("--build-cache", TWO_FORKS).green().without(":test FROM-CACHE");

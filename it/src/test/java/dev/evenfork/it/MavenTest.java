@@ -104,11 +104,7 @@ class MavenTest {
         .writeBuildFiles()
         .edit("pom.xml", "(?s)<plugin>\\s*<artifactId>maven-surefire-plugin.*?</plugin>", "");
 
-    project
-        .runTests()
-        .green()
-        .saying("in place of 2.12.4", "1 test in")
-        .reporting("ATest passed");
+    project.runTests().green().saying("in place of 2.12.4", "1 test in").reporting("ATest passed");
     project.test("IgnoredByOldSurefireTests", "j.check(false, \"never ran before\");");
     project.runTests().green().saying("stepping aside").reporting("ATest passed");
   }
@@ -131,31 +127,40 @@ class MavenTest {
   }
 
   @Test
-void aCoreExtensionNeedsNoChangeToAnyPom() {
-Project project = new Project(Tool.MAVEN, temp);
-project.test("ATest", "j.await(\"BTest\");").test("BTest", "j.await(\"ATest\");");
-project.writeBuildFiles().edit("pom.xml", "<plugin><groupId>dev.evenfork.*?</plugin>", "");
-project.file(".mvn/extensions.xml", "<extensions><extension><groupId>dev.evenfork</groupId><artifactId>evenfork-maven-plugin</artifactId><version>" + Plugin.VERSION + "</version></extension></extensions>");
+  void aCoreExtensionNeedsNoChangeToAnyPom() {
+    Project project = new Project(Tool.MAVEN, temp);
+    project.test("ATest", "j.await(\"BTest\");").test("BTest", "j.await(\"ATest\");");
+    project.writeBuildFiles().edit("pom.xml", "<plugin><groupId>dev.evenfork.*?</plugin>", "");
+    project.file(
+        ".mvn/extensions.xml",
+        "<extensions><extension><groupId>dev.evenfork</groupId><artifactId>evenfork-maven-plugin</artifactId><version>"
+            + Plugin.VERSION
+            + "</version></extension></extensions>");
 
-project.runTests(TWO_FORKS).green().saying("2 tests in", "on 2 forks");
-project.run("evenfork:explain", "-Dtest=ATest").green().saying("fx.ATest has not been recorded");
-}
+    project.runTests(TWO_FORKS).green().saying("2 tests in", "on 2 forks");
+    project
+        .run("evenfork:explain", "-Dtest=ATest")
+        .green()
+        .saying("fx.ATest has not been recorded");
+  }
 
-@Test
-@Tag("long")
-@EnabledOnOs(OS.LINUX)
-void aTemporaryFolderThatIsMountedNoexecWorks() throws IOException {
-Project project = new Project(Tool.MAVEN, temp);
-Path mount = Files.createDirectory(temp.resolve("noexec"));
-project.test("ATest", "").file(".mvn/jvm.config", "-Djava.io.tmpdir=" + mount);
-// The mount exists only for this build.
-project.launcher.addAll(List.of("unshare", "--map-root-user", "--mount", "sh", "-c"));
-project.launcher.addAll(List.of("mount -t tmpfs -o noexec none \"$0\" && exec \"$@\"", mount.toString()));
+  @Test
+  @Tag("long")
+  @EnabledOnOs(OS.LINUX)
+  void aTemporaryFolderThatIsMountedNoexecWorks() throws IOException {
+    Project project = new Project(Tool.MAVEN, temp);
+    Path mount = Files.createDirectory(temp.resolve("noexec"));
+    project.test("ATest", "").file(".mvn/jvm.config", "-Djava.io.tmpdir=" + mount);
+    // The mount exists only for this build.
+    project.launcher.addAll(List.of("unshare", "--map-root-user", "--mount", "sh", "-c"));
+    project.launcher.addAll(
+        List.of("mount -t tmpfs -o noexec none \"$0\" && exec \"$@\"", mount.toString()));
 
-project.runTests().green().saying("1 test in").without("stepping aside");
-}
+    project.runTests().green().saying("1 test in").without("stepping aside");
+  }
 
-@Test void helpNoticesThatTheExtensionIsOff() {
+  @Test
+  void helpNoticesThatTheExtensionIsOff() {
     Project project = new Project(Tool.MAVEN, temp).writeBuildFiles();
     project.edit("pom.xml", "<extensions>true</extensions>", "");
 

@@ -30,11 +30,11 @@ final class Project extends FixtureModule {
   final Path history;
   final Path journal;
   final Map<String, String> variables = new LinkedHashMap<>();
-  
-/** What goes before the tool on its command line. */
-final List<String> launcher = new ArrayList<>();
 
-private final Tool tool;
+  /** What goes before the tool on its command line. */
+  final List<String> launcher = new ArrayList<>();
+
+  private final Tool tool;
   private final Path log;
   private final Map<String, FixtureModule> modules = new LinkedHashMap<>();
   private boolean hasBuildFiles;
@@ -157,7 +157,7 @@ private final Tool tool;
       writeBuildFiles();
     }
     List<String> command = new ArrayList<>(launcher);
-command.addAll(tool.command());
+    command.addAll(tool.command());
     command.add("-Devenfork.history=" + history);
     command.addAll(List.of(arguments));
     try {

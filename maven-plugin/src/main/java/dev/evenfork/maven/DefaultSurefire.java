@@ -51,12 +51,14 @@ final class DefaultSurefire {
           "runOrder");
 
   /** Surefire 2.12 runs no class named *Tests. */
-private static final Pattern NEWLY_INCLUDED = Pattern.compile(".*Tests\\.(java|kt|groovy|scala|class)");
+  private static final Pattern NEWLY_INCLUDED =
+      Pattern.compile(".*Tests\\.(java|kt|groovy|scala|class)");
 
-/** Surefire 2.22 finds no tests with later versions, and Evenfork needs none of the earlier. */
-private static final String SHARED_PLATFORMS = "org\\.junit\\.platform:junit-platform-engine:jar:1\\.([7-9]|1[01])\\..*";
+  /** Surefire 2.22 finds no tests with later versions, and Evenfork needs none of the earlier. */
+  private static final String SHARED_PLATFORMS =
+      "org\\.junit\\.platform:junit-platform-engine:jar:1\\.([7-9]|1[01])\\..*";
 
-private final MavenSession maven;
+  private final MavenSession maven;
   private final ProjectDependenciesResolver resolver;
 
   DefaultSurefire(MavenSession maven, ProjectDependenciesResolver resolver) {
@@ -95,32 +97,39 @@ private final MavenSession maven;
       return false;
     }
     InputLocation origin = plugin.getLocation("version");
-    String source = origin == null || origin.getSource() == null ? "" : String.valueOf(origin.getSource().getModelId());
-// A packaging that a plugin brings may bind no version, and then gets the newest.
-return source.endsWith("default-lifecycle-bindings") ? String.valueOf(plugin.getVersion()).startsWith("2.") : isOfJunit5Days(plugin) && isOutsideParent(project, source);
-}
+    String source =
+        origin == null || origin.getSource() == null
+            ? ""
+            : String.valueOf(origin.getSource().getModelId());
+    // A packaging that a plugin brings may bind no version, and then gets the newest.
+    return source.endsWith("default-lifecycle-bindings")
+        ? String.valueOf(plugin.getVersion()).startsWith("2.")
+        : isOfJunit5Days(plugin) && isOutsideParent(project, source);
+  }
 
-private static boolean isOfJunit5Days(Plugin plugin) {
-return String.valueOf(plugin.getVersion()).startsWith("2.22.");
-}
+  private static boolean isOfJunit5Days(Plugin plugin) {
+    return String.valueOf(plugin.getVersion()).startsWith("2.22.");
+  }
 
-/** Whether that POM comes from a repository, and no POM on disk sets the version's property. */
-private static boolean isOutsideParent(MavenProject project, String modelId) {
-MavenProject pom = project;
-for (; pom != null && pom.getFile() != null; pom = pom.getParent()) {
-if (pom.getOriginalModel().getProperties().containsValue(project.getPlugin(SUREFIRE).getVersion())) {
-return false;
-}
-}
-for (; pom != null; pom = pom.getParent()) {
-if (modelId.startsWith(pom.getGroupId() + ":" + pom.getArtifactId() + ":")) {
-return true;
-}
-}
-return false;
-}
+  /** Whether that POM comes from a repository, and no POM on disk sets the version's property. */
+  private static boolean isOutsideParent(MavenProject project, String modelId) {
+    MavenProject pom = project;
+    for (; pom != null && pom.getFile() != null; pom = pom.getParent()) {
+      if (pom.getOriginalModel()
+          .getProperties()
+          .containsValue(project.getPlugin(SUREFIRE).getVersion())) {
+        return false;
+      }
+    }
+    for (; pom != null; pom = pom.getParent()) {
+      if (modelId.startsWith(pom.getGroupId() + ":" + pom.getArtifactId() + ":")) {
+        return true;
+      }
+    }
+    return false;
+  }
 
-private boolean isAvailable() {
+  private boolean isAvailable() {
     File provider =
         new File(
             maven.getLocalRepository().getBasedir(),
@@ -164,23 +173,27 @@ private boolean isAvailable() {
 
   private static boolean hasSourcesTreatedDifferently(MavenProject project) throws IOException {
     boolean hasTodaysIncludes = isOfJunit5Days(project.getPlugin(SUREFIRE));
-// Surefire 3 treats the module path differently.
-Predicate<String> isDifferent = name -> name.equals("module-info.java") || (!hasTodaysIncludes && NEWLY_INCLUDED.matcher(name).matches());
-List<String> roots = new ArrayList<>(project.getTestCompileSourceRoots());
+    // Surefire 3 treats the module path differently.
+    Predicate<String> isDifferent =
+        name ->
+            name.equals("module-info.java")
+                || (!hasTodaysIncludes && NEWLY_INCLUDED.matcher(name).matches());
+    List<String> roots = new ArrayList<>(project.getTestCompileSourceRoots());
     roots.addAll(project.getCompileSourceRoots());
     roots.add(new File(project.getBasedir(), "src/test").getPath());
     for (String root : roots) {
       Path folder = new File(root).toPath();
       try (Stream<Path> files = Files.isDirectory(folder) ? Files.walk(folder) : Stream.empty()) {
         if (files.map(file -> String.valueOf(file.getFileName())).anyMatch(isDifferent)) {
-return true;
+          return true;
         }
       }
     }
     return false;
   }
 
-  /** The new version must not start to run tests that the old one ignores. */ private boolean usesFrameworksOfBoth(MavenProject project) throws DependencyResolutionException {
+  /** The new version must not start to run tests that the old one ignores. */
+  private boolean usesFrameworksOfBoth(MavenProject project) throws DependencyResolutionException {
     DependencyResolutionRequest request =
         new DefaultDependencyResolutionRequest(project, maven.getRepositorySession());
     // The graph is enough, and sibling modules have no jars yet.
@@ -188,14 +201,18 @@ return true;
     List<String> artifacts = new ArrayList<>();
     collect(resolver.resolve(request).getDependencyGraph(), artifacts);
     Predicate<String> has = pattern -> artifacts.stream().anyMatch(it -> it.matches(pattern));
-boolean hasOldFramework = has.test("junit:junit:jar:4\\..*|org\\.testng:testng:.*");
-if (!has.test("org\\.junit\\..*")) {
-return hasOldFramework;
-}
-return isOfJunit5Days(project.getPlugin(SUREFIRE)) && has.test(SHARED_PLATFORMS) && has.test("org\\.junit\\.jupiter:junit-jupiter-engine:.*") && !has.test("org\\.testng:.*") && (!hasOldFramework || has.test("org\\.junit\\.vintage:.*"));
-}
+    boolean hasOldFramework = has.test("junit:junit:jar:4\\..*|org\\.testng:testng:.*");
+    if (!has.test("org\\.junit\\..*")) {
+      return hasOldFramework;
+    }
+    return isOfJunit5Days(project.getPlugin(SUREFIRE))
+        && has.test(SHARED_PLATFORMS)
+        && has.test("org\\.junit\\.jupiter:junit-jupiter-engine:.*")
+        && !has.test("org\\.testng:.*")
+        && (!hasOldFramework || has.test("org\\.junit\\.vintage:.*"));
+  }
 
-private static void collect(DependencyNode node, List<String> artifacts) {
+  private static void collect(DependencyNode node, List<String> artifacts) {
     for (DependencyNode child : node.getChildren()) {
       artifacts.add(child.getArtifact().toString());
       collect(child, artifacts);

@@ -26,9 +26,9 @@ public final class EvenforkExtension extends AbstractMavenLifecycleParticipant
   private static final String BUILD_KEY = "dev.evenfork.build";
 
   private static final String ARTIFACT = "evenfork-maven-plugin";
-private static final String PLUGIN = "dev.evenfork:" + ARTIFACT;
+  private static final String PLUGIN = "dev.evenfork:" + ARTIFACT;
 
-private final ProjectDependenciesResolver resolver;
+  private final ProjectDependenciesResolver resolver;
 
   @Inject
   public EvenforkExtension(ProjectDependenciesResolver resolver) {
@@ -44,27 +44,30 @@ private final ProjectDependenciesResolver resolver;
   }
 
   /** Where no POM declares the plugin, it is an extension of the whole build. */
-static boolean covers(MavenSession session, MavenProject project) {
-return project.getPlugin(PLUGIN) != null || isUndeclared(session);
-}
+  static boolean covers(MavenSession session, MavenProject project) {
+    return project.getPlugin(PLUGIN) != null || isUndeclared(session);
+  }
 
-private static boolean isUndeclared(MavenSession session) {
-return session.getProjects().stream().allMatch(project -> project.getPlugin(PLUGIN) == null);
-}
+  private static boolean isUndeclared(MavenSession session) {
+    return session.getProjects().stream().allMatch(project -> project.getPlugin(PLUGIN) == null);
+  }
 
-/** Maven looks a goal's prefix up among the plugins that the project names. */
-private static void offerGoals(MavenProject project) {
-Plugin plugin = new Plugin();
-plugin.setGroupId("dev.evenfork");
-plugin.setArtifactId(ARTIFACT);
-plugin.setVersion(EvenforkExtension.class.getPackage().getImplementationVersion());
+  /** Maven looks a goal's prefix up among the plugins that the project names. */
+  private static void offerGoals(MavenProject project) {
+    Plugin plugin = new Plugin();
+    plugin.setGroupId("dev.evenfork");
+    plugin.setArtifactId(ARTIFACT);
+    plugin.setVersion(EvenforkExtension.class.getPackage().getImplementationVersion());
 
-PluginManagement plugins = project.getPluginManagement() == null ? new PluginManagement() : project.getPluginManagement().clone();
-plugins.addPlugin(plugin);
-project.getBuild().setPluginManagement(plugins);
-}
+    PluginManagement plugins =
+        project.getPluginManagement() == null
+            ? new PluginManagement()
+            : project.getPluginManagement().clone();
+    plugins.addPlugin(plugin);
+    project.getBuild().setPluginManagement(plugins);
+  }
 
-private static SessionData data(MavenSession session) {
+  private static SessionData data(MavenSession session) {
     return session.getRepositorySession().getData();
   }
 
@@ -72,9 +75,10 @@ private static SessionData data(MavenSession session) {
   public void afterProjectsRead(MavenSession session) {
     if (data(session).set(BUILD_KEY, null, new MavenBuild(session))) {
       new DefaultSurefire(session, resolver).raiseWhereSafe();
-if (isUndeclared(session) && session.getGoals().stream().anyMatch(goal -> goal.startsWith("evenfork:"))) {
-session.getProjects().forEach(EvenforkExtension::offerGoals);
-}
+      if (isUndeclared(session)
+          && session.getGoals().stream().anyMatch(goal -> goal.startsWith("evenfork:"))) {
+        session.getProjects().forEach(EvenforkExtension::offerGoals);
+      }
     }
   }
 

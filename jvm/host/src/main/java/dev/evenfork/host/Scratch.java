@@ -16,13 +16,16 @@ final class Scratch implements AutoCloseable {
   final Path folder;
 
   Scratch() throws StepAside {
-this(Paths.get(System.getProperty("java.io.tmpdir")));
-}
+    this(Paths.get(System.getProperty("java.io.tmpdir")));
+  }
 
-Scratch(Path parent) throws StepAside {
-try {
-folder = Files.createTempDirectory(Files.isDirectory(parent) ? parent : Files.createDirectories(parent), "evenfork").toAbsolutePath();
-} catch (IOException e) {
+  Scratch(Path parent) throws StepAside {
+    try {
+      folder =
+          Files.createTempDirectory(
+                  Files.isDirectory(parent) ? parent : Files.createDirectories(parent), "evenfork")
+              .toAbsolutePath();
+    } catch (IOException e) {
       throw new StepAside("no temporary folder can be made (" + e + ")");
     }
   }

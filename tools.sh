@@ -7,7 +7,8 @@ conda_package() {
   local folder=$tools/${1/=/-}
   if [[ ! -d $folder/conda-meta ]]; then
     command -v micromamba >/dev/null || { echo "install micromamba, which provides $1" >&2; exit 1; }
-    micromamba create --quiet --yes --prefix "$folder" --channel conda-forge "$@" >&2
+    micromamba create --quiet --yes --prefix "$folder" --channel conda-forge "$@" >&2 ||
+      { echo "micromamba cannot install $*" >&2; exit 1; }
   fi
   echo "$folder"
 }

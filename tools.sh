@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # Fetches what ./dev and ./release need into .tools, on first use. Each function prints a path.
 tools=${EVENFORK_TOOLS:-${root:?}/.tools}
+[[ ! -d $tools ]] || tools=$(cd "$tools" && pwd -P)
 
 # Prints the folder of a conda-forge package, installing it on first use.
 conda_package() {

@@ -116,7 +116,8 @@ pub fn rank(premises: &Premises, plan: &Plan, imagined: &Imagined, scale: f64, o
     trials.fixtures(&observed.fixture_starts);
     trials.settings(imagined.seconds());
     let mut advice = trials.advice;
-    advice.iter_mut().for_each(|one| one.saves *= scale);
+    // A run that was slow for other reasons makes no change save more.
+    advice.iter_mut().for_each(|one| one.saves *= scale.min(1.0));
     advice.extend(observed.cleared.first().map(|&first| Advice {
         lever: Lever::Steady { first, classes: observed.cleared.len() },
         saves: observed.confirming,

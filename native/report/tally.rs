@@ -35,6 +35,9 @@ impl Console<'_> {
             _ if jvms * run.fork_start > 0.4 * seconds * run.forks as f64 => "JVM start-up".into(),
             _ if matches!(plan.reason, Reason::Limited(_) | Reason::Setting) => "the number of forks".into(),
             _ if cpu > 0.7 * seconds * run.forks as f64 => format!("CPU time in {}", count(run.forks, "fork")),
+            _ if results().map(|class| 4.0 * class.wait - class.wall).sum::<f64>() < 0.0 => {
+                "other work on this machine".into()
+            }
             _ => "tests that wait".into(),
         };
         let bound = Some(Secrets::of(self.suite).masked(&bound));

@@ -152,12 +152,15 @@ class FrameworksTest {
     boolean runsSetUp = tool == Tool.GRADLE || !FixtureModule.SUREFIRE.matches("3\\.[67].*");
     String body = runsSetUp ? needsSuite : "";
     project.test("ATest", body).test("BTest", body).test("CTest", body);
-    project.source(
-        "FirstTest",
-        "public class FirstTest { static boolean ran; @Test(groups = \"first\") public void first() { ran = true; } }");
-    project.source(
-        "AfterTest1Test",
-        "public class AfterTest1Test { @Test(dependsOnGroups = \"first\") public void then() { Journal.check(FirstTest.ran, \"early\"); } }");
+    // Stock Surefire 3.7 discovers class by class, and then misses the group.
+    if (tool == Tool.GRADLE || !FixtureModule.SUREFIRE.startsWith("3.7")) {
+      project.source(
+          "FirstTest",
+          "public class FirstTest { static boolean ran; @Test(groups = \"first\") public void first() { ran = true; } }");
+      project.source(
+          "AfterTest1Test",
+          "public class AfterTest1Test { @Test(dependsOnGroups = \"first\") public void then() { Journal.check(FirstTest.ran, \"early\"); } }");
+    }
     Journal journal = project.runLikeStock().green().without("provisional").journal();
 
     assertThat(journal.of("suite").entries()).hasSize(runsSetUp ? 2 : 0);

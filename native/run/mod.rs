@@ -31,7 +31,7 @@ use crate::select::Mode;
 use crate::settings::{Forks, Settings, SettingsError};
 use crate::suite::Suite;
 use crate::wire::Message;
-use crate::{advise, history, shard};
+use crate::{advise, history, raise, shard};
 use server::Server;
 use shards::Shards;
 use state::State;
@@ -146,6 +146,10 @@ impl Build {
         let id = |key| request.get(key).expect("the host names what it speaks of");
         match request.verb.as_str() {
             "admit" => return self.admit(request).map_or_else(Message::from, |_| Message::new("admitted")),
+            "raise" => {
+                let is_safe = self.admit(request).is_ok() && raise::runs_the_same_tests(request);
+                return Message::new("raise").with("is-safe", is_safe);
+            }
             "run" => return self.start_suite(request).unwrap_or_else(Message::from),
             "settings" => {
                 let Settings { record, select, shard, .. } = self.shared.settings;

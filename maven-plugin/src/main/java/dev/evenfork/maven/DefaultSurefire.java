@@ -5,17 +5,13 @@ import dev.evenfork.host.BadInput;
 import dev.evenfork.host.Session;
 import dev.evenfork.host.StepAside;
 import java.io.File;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.function.Predicate;
-import java.util.regex.Pattern;
+import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.maven.execution.MavenSession;
+import org.apache.maven.model.ConfigurationContainer;
 import org.apache.maven.model.InputLocation;
 import org.apache.maven.model.Plugin;
 import org.apache.maven.project.DefaultDependencyResolutionRequest;
@@ -34,30 +30,6 @@ final class DefaultSurefire {
   private static final String VERSION = "3.5.4";
   private static final String SUREFIRE = "org.apache.maven.plugins:maven-surefire-plugin";
 
-  /** Parameters that mean the same in both versions. */
-  private static final List<String> STEADY_PARAMETERS =
-      Arrays.asList(
-          "argLine",
-          "includes",
-          "excludes",
-          "systemPropertyVariables",
-          "environmentVariables",
-          "skip",
-          "skipTests",
-          "testFailureIgnore",
-          "redirectTestOutputToFile",
-          "trimStackTrace",
-          "workingDirectory",
-          "runOrder");
-
-  /** Surefire 2.12 runs no class named *Tests. */
-  private static final Pattern NEWLY_INCLUDED =
-      Pattern.compile(".*Tests\\.(java|kt|groovy|scala|class)");
-
-  /** Surefire 2.22 finds no tests with later versions, and Evenfork needs none of the earlier. */
-  private static final String SHARED_PLATFORMS =
-      "org\\.junit\\.platform:junit-platform-engine:jar:1\\.([7-9]|1[01])\\..*";
-
   private final MavenSession maven;
   private final ProjectDependenciesResolver resolver;
 
@@ -75,7 +47,7 @@ final class DefaultSurefire {
       return;
     }
     try (Session session = MavenBuild.open(maven)) {
-      projects.removeIf(project -> !isAdmitted(session, project) || !runsTheSameTests(project));
+      projects.removeIf(project -> !mayRaise(session, project));
     } catch (StepAside | BadInput e) {
       // Each execution says so when its turn comes.
       return;
@@ -96,19 +68,20 @@ final class DefaultSurefire {
     if (plugin == null || !EvenforkExtension.covers(maven, project)) {
       return false;
     }
-    InputLocation origin = plugin.getLocation("version");
-    String source =
-        origin == null || origin.getSource() == null
-            ? ""
-            : String.valueOf(origin.getSource().getModelId());
     // A packaging that a plugin brings may bind no version, and then gets the newest.
-    return source.endsWith("default-lifecycle-bindings")
-        ? String.valueOf(plugin.getVersion()).startsWith("2.")
-        : isOfJunit5Days(plugin) && isOutsideParent(project, source);
+    return String.valueOf(plugin.getVersion()).startsWith("2.")
+        && (isBoundByMaven(plugin) || isOutsideParent(project, sourceOfVersion(plugin)));
   }
 
-  private static boolean isOfJunit5Days(Plugin plugin) {
-    return String.valueOf(plugin.getVersion()).startsWith("2.22.");
+  private static boolean isBoundByMaven(Plugin plugin) {
+    return sourceOfVersion(plugin).endsWith("default-lifecycle-bindings");
+  }
+
+  private static String sourceOfVersion(Plugin plugin) {
+    InputLocation origin = plugin.getLocation("version");
+    return origin == null || origin.getSource() == null
+        ? ""
+        : String.valueOf(origin.getSource().getModelId());
   }
 
   /** Whether that POM comes from a repository, and no POM on disk sets the version's property. */
@@ -137,85 +110,42 @@ final class DefaultSurefire {
     return !maven.isOffline() || provider.isDirectory();
   }
 
-  private boolean isAdmitted(Session session, MavenProject project) {
-    try {
-      session.admit(
-          new Message("suite")
-              .withPairs("variable", System.getenv())
-              .withPairs("setting", Session.settingsIn(MavenBuild.properties(maven, project))));
-      return true;
-    } catch (StepAside e) {
-      return false;
-    }
-  }
-
-  private boolean runsTheSameTests(MavenProject project) {
+  private boolean mayRaise(Session session, MavenProject project) {
     Plugin plugin = project.getPlugin(SUREFIRE);
-    List<Object> configurations = new ArrayList<>();
-    plugin.getExecutions().forEach(execution -> configurations.add(execution.getConfiguration()));
-    configurations.add(plugin.getConfiguration());
-    boolean isSteady =
-        configurations.stream()
-            .filter(Xpp3Dom.class::isInstance)
-            .flatMap(configuration -> Arrays.stream(((Xpp3Dom) configuration).getChildren()))
-            .allMatch(parameter -> STEADY_PARAMETERS.contains(parameter.getName()));
-    if (!isSteady
-        || !plugin.getDependencies().isEmpty()
-        || MavenBuild.properties(maven, project).containsKey("forkMode")) {
-      return false;
-    }
-    try {
-      return !hasSourcesTreatedDifferently(project) && usesFrameworksOfBoth(project);
-    } catch (IOException | DependencyResolutionException e) {
-      return false;
-    }
-  }
-
-  private static boolean hasSourcesTreatedDifferently(MavenProject project) throws IOException {
-    boolean hasTodaysIncludes = isOfJunit5Days(project.getPlugin(SUREFIRE));
-    // Surefire 3 treats the module path differently.
-    Predicate<String> isDifferent =
-        name ->
-            name.equals("module-info.java")
-                || (!hasTodaysIncludes && NEWLY_INCLUDED.matcher(name).matches());
-    List<String> roots = new ArrayList<>(project.getTestCompileSourceRoots());
-    roots.addAll(project.getCompileSourceRoots());
-    roots.add(new File(project.getBasedir(), "src/test").getPath());
-    for (String root : roots) {
-      Path folder = new File(root).toPath();
-      try (Stream<Path> files = Files.isDirectory(folder) ? Files.walk(folder) : Stream.empty()) {
-        if (files.map(file -> String.valueOf(file.getFileName())).anyMatch(isDifferent)) {
-          return true;
-        }
-      }
-    }
-    return false;
-  }
-
-  /** The new version must not start to run tests that the old one ignores. */
-  private boolean usesFrameworksOfBoth(MavenProject project) throws DependencyResolutionException {
+    Map<?, ?> properties = MavenBuild.properties(maven, project);
+    Message module =
+        new Message("suite")
+            .withPairs("variable", System.getenv())
+            .withPairs("setting", Session.settingsIn(properties))
+            .with("version", plugin.getVersion())
+            .with("is-bound-by-maven", isBoundByMaven(plugin))
+            .with("has-providers", !plugin.getDependencies().isEmpty())
+            .with("parameter", properties.containsKey("forkMode") ? "forkMode" : null)
+            .with("sources", new File(project.getBasedir(), "src/test"));
+    Stream.concat(
+            project.getTestCompileSourceRoots().stream(), project.getCompileSourceRoots().stream())
+        .forEach(root -> module.with("sources", root));
+    Stream.concat(Stream.of(plugin), plugin.getExecutions().stream())
+        .map(ConfigurationContainer::getConfiguration)
+        .filter(Xpp3Dom.class::isInstance)
+        .flatMap(configuration -> Arrays.stream(((Xpp3Dom) configuration).getChildren()))
+        .forEach(parameter -> module.with("parameter", parameter.getName()));
     DependencyResolutionRequest request =
         new DefaultDependencyResolutionRequest(project, maven.getRepositorySession());
     // The graph is enough, and sibling modules have no jars yet.
     request.setResolutionFilter((node, parents) -> false);
-    List<String> artifacts = new ArrayList<>();
-    collect(resolver.resolve(request).getDependencyGraph(), artifacts);
-    Predicate<String> has = pattern -> artifacts.stream().anyMatch(it -> it.matches(pattern));
-    boolean hasOldFramework = has.test("junit:junit:jar:4\\..*|org\\.testng:testng:.*");
-    if (!has.test("org\\.junit\\..*")) {
-      return hasOldFramework;
+    try {
+      collect(resolver.resolve(request).getDependencyGraph(), module);
+    } catch (DependencyResolutionException e) {
+      return false;
     }
-    return isOfJunit5Days(project.getPlugin(SUREFIRE))
-        && has.test(SHARED_PLATFORMS)
-        && has.test("org\\.junit\\.jupiter:junit-jupiter-engine:.*")
-        && !has.test("org\\.testng:.*")
-        && (!hasOldFramework || has.test("org\\.junit\\.vintage:.*"));
+    return session.mayRaise(module);
   }
 
-  private static void collect(DependencyNode node, List<String> artifacts) {
+  private static void collect(DependencyNode node, Message module) {
     for (DependencyNode child : node.getChildren()) {
-      artifacts.add(child.getArtifact().toString());
-      collect(child, artifacts);
+      module.with("artifact", child.getArtifact());
+      collect(child, module);
     }
   }
 }

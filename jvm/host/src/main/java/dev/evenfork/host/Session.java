@@ -91,6 +91,11 @@ public final class Session implements AutoCloseable {
     Core.accepted(core.call(suite.as("admit")));
   }
 
+  /** Whether the core would take on a module's suite, and a newer Surefire runs the same tests. */
+  public boolean mayRaise(Message module) {
+    return core.call(module.as("raise")).flag("is-safe");
+  }
+
   /** Prepares the run of a suite that has been admitted. */
   public SuiteRun prepare(Message suite, Tool tool) {
     suite.with("locale", Locale.getDefault()).with("locale", TimeZone.getDefault().getID());

@@ -40,6 +40,18 @@ class RecordingTest {
         private static State lazy;
         final List<int[]> rows = new ArrayList<>(Collections.singleton(new int[1]));
 
+        static final class Unit {
+          private static final Map<String, Unit> ALL = new HashMap<>();
+          private final String name;
+          Unit(String name) { this.name = name; }
+          static Unit of(String name) { return ALL.computeIfAbsent(name, Unit::new); }
+        }
+        static final class Account {
+          private static final Map<String, Account> ALL = new HashMap<>();
+          int balance;
+          static Account of(String name) { return ALL.computeIfAbsent(name, key -> new Account()); }
+        }
+
         static void fill() { FILLED.add("at initialization"); }
         static State lazy() { if (lazy == null) lazy = new State(); return lazy; }
         static void hide(String value) throws Exception {
@@ -59,6 +71,7 @@ class RecordingTest {
           System.out.println(Arrays.asList(number, MAP.size(), DEEP.rows.get(0)[0], LOCAL.get() == null, hidden == null,
               CACHE.size(), FILLED, lazy().rows.size(), System.getProperty("fx.mode") == null, System.getenv("FX_MODE") == null,
               Locale.getDefault(), TimeZone.getDefault().getID(), Files.exists(Paths.get("<i>made"))));
+          Unit.of(new Throwable().getStackTrace()[1].getClassName());
         }
       }
       """;
@@ -78,8 +91,14 @@ class RecordingTest {
     Project project = new Project(tool, temp);
     int port = VerdictTest.freePort();
     FixtureModule dirty = withState(project.module("dirty"));
-    write(dirty, "AWriterTest", CHANGES + "State.listen(" + port + ");");
-    write(dirty, "BReaderTest", "State.readAll(); State.listen(" + port + ");");
+    write(
+        dirty,
+        "AWriterTest",
+        CHANGES + "State.Account.of(\"a\").balance++; State.listen(" + port + ");");
+    write(
+        dirty,
+        "BReaderTest",
+        "State.readAll(); State.Account.of(\"a\"); State.listen(" + port + ");");
     write(
         dirty,
         "SecretTest",
@@ -126,6 +145,7 @@ class RecordingTest {
             "field fx.State#DEEP",
             "field fx.State#LOCAL",
             "field fx.State#hidden",
+            "field fx.State$Account#ALL",
             "property fx.mode",
             "env FX_MODE",
             "field java.util.Locale#defaultLocale",

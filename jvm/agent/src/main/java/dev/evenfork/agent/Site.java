@@ -123,7 +123,9 @@ final class Site {
         Inputs.note(declarer);
       }
       // Whether a class has added to a cache cannot be seen.
-      if (state == null ? Shape.namesACache(member) : state.holdsACache()) {
+      if (state == null
+          ? Shape.namesACache(member) || Flyweights.areKeptIn(owner, member)
+          : state.holdsACache()) {
         Inputs.fill(state == null ? "field " + declarer + "#" + member : state.name);
       }
       if (state != null && !state.isConstant()) {

@@ -101,7 +101,8 @@ public final class EvenforkPlugin implements Plugin<Object> {
               task.setDescription(description);
               task.notCompatibleWithConfigurationCache("it reaches into other tasks");
               task.usesService(build);
-              task.doLast(new Step(build, step));
+              // Gradle deprecates asking a running task for its project.
+              task.doLast(new Goal(build, step, project));
             });
   }
 
@@ -145,10 +146,10 @@ public final class EvenforkPlugin implements Plugin<Object> {
    * so it is known only by an interface of the JDK. A named class keeps the task cacheable.
    */
   private static final class Step implements Action<Task> {
-    private final Provider<? extends BiConsumer<String, Task>> build;
+    private final Provider<? extends BiConsumer<String, Object>> build;
     private final String step;
 
-    Step(Provider<? extends BiConsumer<String, Task>> build, String step) {
+    Step(Provider<? extends BiConsumer<String, Object>> build, String step) {
       this.build = build;
       this.step = step;
     }
@@ -156,6 +157,23 @@ public final class EvenforkPlugin implements Plugin<Object> {
     @Override
     public void execute(Task task) {
       build.get().accept(step, task);
+    }
+  }
+
+  private static final class Goal implements Action<Task> {
+    private final Provider<? extends BiConsumer<String, Object>> build;
+    private final String step;
+    private final transient Project project;
+
+    Goal(Provider<? extends BiConsumer<String, Object>> build, String step, Project project) {
+      this.build = build;
+      this.step = step;
+      this.project = project;
+    }
+
+    @Override
+    public void execute(Task task) {
+      build.get().accept(step, project);
     }
   }
 

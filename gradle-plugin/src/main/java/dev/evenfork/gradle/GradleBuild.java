@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
 /** One Gradle build: it takes over each test task just before it starts. */
 public abstract class GradleBuild
     implements BuildService<GradleBuild.Parameters>,
-        BiConsumer<String, Task>,
+        BiConsumer<String, Object>,
         BooleanSupplier,
         AutoCloseable {
   static final String BEFORE = "before ";
@@ -59,21 +59,22 @@ public abstract class GradleBuild
 
   /**
    * Carries out a step, which is one of the constants followed by the project's key for history.
+   * Its subject is a test task, or the project for a goal.
    */
   @Override
-  public void accept(String step, Task task) {
+  public void accept(String step, Object subject) {
     String key = step.substring(step.indexOf(' ') + 1);
     try {
       if (step.startsWith(BEFORE)) {
-        takeOver((Test) task, key, null);
+        takeOver((Test) subject, key, null);
       } else if (step.startsWith(AFTER)) {
-        conclude((Test) task);
+        conclude((Test) subject);
       } else if (step.startsWith(ADVISE)) {
-        advise(task.getProject(), key);
+        advise((Project) subject, key);
       } else if (step.startsWith(VERIFY)) {
         verifyShards();
       } else {
-        inquire(task, key, step.substring(0, step.indexOf(' ')));
+        inquire((Project) subject, key, step.substring(0, step.indexOf(' ')));
       }
     } catch (BadInput e) {
       throw new GradleException(e.getMessage());
@@ -150,7 +151,8 @@ public abstract class GradleBuild
   private void advise(Project project, String key) {
     try {
       for (Test task : project.getTasks().withType(Test.class)) {
-        session().advise(new TestTask(task).declare(key), new Console(LOG::quiet, LOG::warn));
+        session()
+            .advise(new TestTask(task).declare(project, key), new Console(LOG::quiet, LOG::warn));
       }
     } catch (StepAside reason) {
       throw new GradleException(reason.line("advise"));
@@ -191,9 +193,9 @@ public abstract class GradleBuild
    * Drives the test tasks' forks without running the tasks, whose reports and state stay as they
    * are.
    */
-  private void inquire(Task inquiry, String key, String goal) {
+  private void inquire(Project project, String key, String goal) {
     int answered = 0;
-    for (Test task : inquiry.getProject().getTasks().withType(Test.class)) {
+    for (Test task : project.getTasks().withType(Test.class)) {
       GradleExecuter executer = takeOver(task, key, goal);
       Rounds rounds = unfinished.remove(task);
       if (executer != null && rounds != null) {
@@ -204,7 +206,7 @@ public abstract class GradleBuild
         answered += rounds.rulings.stream().mapToInt(ruling -> ruling.answered).sum();
       }
     }
-    if (answered == 0 && inquiry.getProject().getRootProject().getSubprojects().isEmpty()) {
+    if (answered == 0 && project.getRootProject().getSubprojects().isEmpty()) {
       throw new GradleException(Session.unanswered(goal));
     }
   }

@@ -116,8 +116,7 @@ final class TestTask {
   }
 
   /** With the settings as written, and where sources and reports are, for {@code advise}. */
-  Message declare(String projectKey) {
-    Project project = task.getProject();
+  Message declare(Project project, String projectKey) {
     Message suite =
         describe(projectKey)
             .with("given", "workers=" + project.getGradle().getStartParameter().getMaxWorkerCount())

@@ -149,7 +149,9 @@ final class Project extends FixtureModule {
 
   Build run(String... arguments) {
     Reports.delete(folder);
-    return await(start(arguments));
+    Build build = await(start(arguments));
+    // In a build with test tasks, other plugins may be the cause.
+    return arguments[0].startsWith("evenfork") ? build.without("Deprecated Gradle") : build;
   }
 
   Process start(String... arguments) {

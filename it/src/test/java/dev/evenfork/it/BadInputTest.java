@@ -6,8 +6,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 
 @Tag(BothTools.IN_TURNS)
@@ -73,6 +76,24 @@ class BadInputTest {
       }
     }
     assertThat(project.history).doesNotExist();
+  }
+
+  @BothTools
+  @Tag("long")
+  @EnabledOnOs(OS.LINUX)
+  void aTemporaryFolderThatIsMountedNoexecWorks(Tool tool) throws IOException {
+    Project project = new Project(tool, temp);
+    Path mount = Files.createDirectory(temp.resolve("noexec"));
+    project.test("ATest", "").file(".mvn/jvm.config", "-Djava.io.tmpdir=" + mount);
+    project.file(
+        "gradle.properties",
+        "org.gradle.daemon=false\norg.gradle.jvmargs=-Djava.io.tmpdir=" + mount);
+    // The mount exists only for this build.
+    project.launcher.addAll(List.of("unshare", "--map-root-user", "--mount", "sh", "-c"));
+    project.launcher.addAll(
+        List.of("mount -t tmpfs -o noexec none \"$0\" && exec \"$@\"", mount.toString()));
+
+    project.runTests().green().saying("1 test in").without("stepping aside");
   }
 
   @BothTools

@@ -10,10 +10,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledOnOs;
-import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 
 /** What only Maven has. */
@@ -142,21 +139,6 @@ class MavenTest {
         .run("evenfork:explain", "-Dtest=ATest")
         .green()
         .saying("fx.ATest has not been recorded");
-  }
-
-  @Test
-  @Tag("long")
-  @EnabledOnOs(OS.LINUX)
-  void aTemporaryFolderThatIsMountedNoexecWorks() throws IOException {
-    Project project = new Project(Tool.MAVEN, temp);
-    Path mount = Files.createDirectory(temp.resolve("noexec"));
-    project.test("ATest", "").file(".mvn/jvm.config", "-Djava.io.tmpdir=" + mount);
-    // The mount exists only for this build.
-    project.launcher.addAll(List.of("unshare", "--map-root-user", "--mount", "sh", "-c"));
-    project.launcher.addAll(
-        List.of("mount -t tmpfs -o noexec none \"$0\" && exec \"$@\"", mount.toString()));
-
-    project.runTests().green().saying("1 test in").without("stepping aside");
   }
 
   @Test

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{ForkLoad, Scheduler, State, SuiteId, seconds_on};
+use super::{ForkLoad, Queue, Scheduler, State, SuiteId, seconds_on};
 
 const LEAST_SPARE_CORES: f64 = 0.4;
 /// Below this idle share the machine is full, and a fork gets less than it wants.
@@ -69,7 +69,9 @@ impl Scheduler {
     pub fn seconds_left(&self, suite: SuiteId) -> f64 {
         let running = self.forks_of(suite).filter_map(|fork| Some((fork.unit()?, fork.rest(self.now))));
         let running_cpu: f64 = running.map(|(unit, rest)| unit.cpu * rest / unit.seconds.max(f64::EPSILON)).sum();
-        let computing = seconds_on(self.budget.cores, self.suites[&suite].cpu + running_cpu);
+        let Queue { units, cpu, terms, .. } = &self.suites[&suite];
+        let restarts = terms.units_per_fork.map_or(0, |size| units.len() / size) as f64 * terms.fork_start;
+        let computing = seconds_on(self.budget.cores, cpu + running_cpu + restarts);
         self.backlog(suite).max(self.longest_known_rest(suite)).max(computing)
     }
 

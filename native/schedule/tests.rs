@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::simulator::{ImaginedSuite, ImaginedUnit, Span, Trace, simulate};
-use super::{Budget, CostlyFixture, Method, Slicer, Terms, Unit};
+use super::{Budget, CostlyFixture, Event, Method, Scheduler, Slicer, Terms, Unit};
 use crate::classes::Lock;
 
 fn terms(forks: usize, ceiling: usize) -> Terms {
@@ -251,4 +251,17 @@ fn an_idle_fork_leaves_a_package_only_to_one_that_fills_the_machine() {
 
     let (forks, seconds) = run_package(40.0, 15, 1.0, false);
     assert!(forks == 2 && seconds < 65.0, "{forks} forks, {seconds} s");
+}
+
+#[test]
+fn the_time_left_counts_the_jvms_that_are_yet_to_start() {
+    let left = |units_per_fork| {
+        let mut scheduler = Scheduler::new(budget(1));
+        let units = (0..100).map(|id| Unit { id, class: id, seconds: 0.01, cpu: 0.01, ..Unit::default() }).collect();
+        scheduler.handle(0.0, Event::SuiteOpened(0, Terms { units_per_fork, ..terms(1, 1) }));
+        scheduler.handle(0.0, Event::Submitted(0, units));
+        scheduler.seconds_left(0)
+    };
+
+    assert!(left(None) < 2.0 && left(Some(1)) > 49.0);
 }

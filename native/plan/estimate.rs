@@ -73,6 +73,11 @@ impl ForkCost {
         self.start + self.warm_up
     }
 
+    /// The share of a JVM's start that each class bears, where stock replaces JVMs.
+    pub fn restart_share(suite: &Suite) -> f64 {
+        suite.classes_per_fork.map_or(0.0, |classes| 1.0 / classes as f64)
+    }
+
     /// Where JVMs are replaced anyway, more of them at once repeat nothing.
     pub fn warm_up(suite: &Suite, run: &RunRecord) -> f64 {
         if suite.classes_per_fork.is_some() { 0.0 } else { run.fork_classes as f64 * SECONDS_PER_LOADED_CLASS }

@@ -51,6 +51,15 @@ impl Compiler {
         if c1_is_faster { Self::C1Alone } else { Self::LateC2 }
     }
 
+    /// The share of the CPU time in history that is left, where no run has had this compiler yet.
+    pub fn cpu_share(self, suite: &Suite, classes: &[TestClass], estimates: &[Estimate], runs: &[RunRecord]) -> f64 {
+        if self != Self::C1Alone || runs.is_empty() || runs.iter().any(|run| run.compiler == self) {
+            return 1.0;
+        }
+        let cpu: f64 = estimates.iter().map(|estimate| estimate.cpu).sum();
+        1.0 - (c1_gain(suite, classes, estimates) / cpu.max(f64::EPSILON)).clamp(0.0, COLD_SAVING)
+    }
+
     pub fn jvm_args(self) -> &'static [&'static str] {
         match self {
             Self::Stock => &[],
@@ -66,12 +75,17 @@ fn seems_cold(suite: &Suite, classes: &[TestClass], estimates: &[Estimate]) -> b
         // Class files do not show hot loops, and those lose more than other code gains.
         return suite.jvm_per_class() || classes::boot(classes);
     }
+    c1_gain(suite, classes, estimates) > 0.0
+}
+
+/// The CPU seconds that C1 alone should save.
+fn c1_gain(suite: &Suite, classes: &[TestClass], estimates: &[Estimate]) -> f64 {
     let start = if suite.jvm_per_class() { COLD_SECONDS / 3.0 } else { 0.0 };
     let gain = |(class, estimate): (&TestClass, &Estimate)| {
         let cold = if class.facts.boots { estimate.cpu } else { estimate.cpu.min(COLD_SECONDS) };
         COLD_SAVING * (start + cold) - (estimate.cpu - cold)
     };
-    classes.iter().zip(estimates).map(gain).sum::<f64>() > 0.0
+    classes.iter().zip(estimates).map(gain).sum()
 }
 
 pub fn archive_pays(suite: &Suite, classes: usize) -> bool {

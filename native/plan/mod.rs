@@ -185,7 +185,8 @@ pub fn plan(
         bounding_group(assignments.as_deref().unwrap_or_default(), ties, &estimates, model.seconds(forks));
     let is_as_before = known_seconds > 0.98 * seconds && left_out.is_empty() && !records;
     let alike = history.comparable_runs(cores, selected).filter(|run| is_as_before && run.had_history);
-    let expected = predict::by_experience(alike, forks).unwrap_or(model.seconds(forks));
+    let cpu_share = compiler.cpu_share(suite, classes, &estimates, &history.runs);
+    let expected = predict::by_experience(alike, forks).unwrap_or_else(|| model.expected_seconds(forks, cpu_share));
     let terms = Terms {
         forks,
         ceiling,
@@ -228,6 +229,13 @@ fn bounding_group(
     let group = assignments.iter().find(is_bounding)?;
     let resource = ties.widest_among(&group.classes).into();
     Some(BoundingGroup { classes: group.classes.len(), seconds: group.unit.seconds, resource })
+}
+
+impl Plan {
+    /// The CPU seconds of starting JVMs that each class bears.
+    pub fn restart_cpu(&self, suite: &Suite) -> f64 {
+        self.cost.start_cpu * ForkCost::restart_share(suite)
+    }
 }
 
 impl Assignment {

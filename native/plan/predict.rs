@@ -17,6 +17,7 @@ const REPEATED_JIT: f64 = 0.5;
 /// Of a fork's CPU time, at most this share is taken for warm-up.
 const MOST_WARM_UP: f64 = 0.8;
 
+#[derive(Clone)]
 pub struct Model<'a> {
     estimates: &'a [Estimate],
     cost: ForkCost,
@@ -25,6 +26,8 @@ pub struct Model<'a> {
     lengths: Vec<f64>,
     alone_seconds: f64,
     longest_lock: f64,
+    /// Of the classes that share a costly fixture, in the forks that would hold it.
+    longest_fixture: f64,
     cpu: f64,
     /// JVMs that start beside the first of each fork.
     restarts: f64,
@@ -38,7 +41,7 @@ impl<'a> Model<'a> {
         cost: ForkCost,
         cores: usize,
     ) -> Self {
-        let restart_share = suite.classes_per_fork.map_or(0.0, |classes| 1.0 / classes as f64);
+        let restart_share = ForkCost::restart_share(suite);
         let units = || assignments.iter().map(|assignment| &assignment.unit);
         let overlapping = assignments.iter().filter(|assignment| !assignment.unit.alone);
         let mut lengths: Vec<f64> = overlapping
@@ -59,6 +62,7 @@ impl<'a> Model<'a> {
             lengths,
             alone_seconds: units().filter(|unit| unit.alone).map(|unit| unit.seconds).sum(),
             longest_lock: locked.into_values().fold(0.0, f64::max),
+            longest_fixture: longest_fixture(assignments),
             cpu: estimates.iter().map(|estimate| estimate.cpu).sum(),
             restarts: restart_share * assignments.len() as f64,
         }
@@ -99,6 +103,19 @@ impl<'a> Model<'a> {
         let (bound, blend) = (by_lanes.max(by_cpu), (by_lanes.powi(4) + by_cpu.powi(4)).powf(0.25));
         let waiting: f64 = self.estimates.iter().map(|estimate| (estimate.seconds - estimate.cpu).max(0.0)).sum();
         bound + (blend - bound) * (2.0 * waiting / self.total_seconds().max(0.001)).min(1.0) + self.alone_seconds
+    }
+
+    /// Adds to `seconds` what the number of forks does not change, and so has no say in choosing it.
+    pub fn expected_seconds(&self, forks: usize, cpu_share: f64) -> f64 {
+        let ForkCost { start, start_cpu, warm_up, .. } = self.cost;
+        let cost = ForkCost {
+            start: start * cpu_share,
+            start_cpu: start_cpu * cpu_share,
+            warm_up: warm_up * cpu_share,
+            ..self.cost
+        };
+        let longest_lock = self.longest_lock.max(self.longest_fixture);
+        Self { cost, cpu: self.cpu * cpu_share, longest_lock, ..self.clone() }.seconds(forks)
     }
 
     pub fn best_forks(&self, most: usize, history: &History, classes: usize) -> usize {
@@ -148,6 +165,20 @@ impl<'a> Model<'a> {
 pub fn by_experience<'a>(runs: impl Iterator<Item = &'a RunRecord>, forks: usize) -> Option<f64> {
     let alike = runs.filter(|run| (run.forks > 1) == (forks > 1) && run.forks * 2 > forks && run.forks <= forks * 2);
     median(alike.filter_map(|run| run.seconds).take(3))
+}
+
+fn longest_fixture(assignments: &[Assignment]) -> f64 {
+    let mut users: HashMap<u64, (f64, f64)> = HashMap::new();
+    for Assignment { unit, .. } in assignments {
+        if let Some(fixture) = unit.fixture {
+            users.entry(fixture.key).or_insert((0.0, fixture.seconds)).0 += unit.seconds;
+        }
+    }
+    // As in the scheduler, another fork starts it only if each would then have more work than the start takes.
+    users
+        .into_values()
+        .map(|(seconds, start)| seconds / (seconds / start.max(0.001)).floor().max(1.0))
+        .fold(0.0, f64::max)
 }
 
 /// When the last fork finishes, if each takes the next length as soon as it is free.

@@ -205,3 +205,25 @@ fn a_group_that_bounds_the_run_is_named() {
 
     assert_eq!([bounding(2), bounding(8)], [None, Some(8)]);
 }
+
+#[test]
+fn the_prediction_counts_a_compiler_that_no_run_has_had_yet() {
+    let after = |compiler| {
+        let mut case = Case::measured(&[0.5; 200], 1.0);
+        case.history.runs.push(RunRecord { forks: 2, compiler, ..RunRecord::default() });
+        case.plan(2, Forks::Exactly(2))
+    };
+    let (switching, staying) = (after(Compiler::LateC2), after(Compiler::C1Alone));
+
+    assert_eq!((switching.compiler, staying.compiler), (Compiler::C1Alone, Compiler::C1Alone));
+    assert!(switching.seconds < 0.9 * staying.seconds, "{} and {}", switching.seconds, staying.seconds);
+}
+
+#[test]
+fn the_prediction_keeps_the_users_of_a_costly_fixture_in_one_fork() {
+    let mut case = Case::measured(&[60.0, 10.0, 10.0, 10.0], 1.0);
+    let apart = case.plan(4, Forks::Exactly(4)).seconds;
+    case.classes.iter_mut().for_each(|class| class.facts.fixture = 7);
+
+    assert!(apart < 70.0 && case.plan(4, Forks::Exactly(4)).seconds > 90.0);
+}

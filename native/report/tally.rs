@@ -7,6 +7,9 @@ use crate::history::RunRecord;
 use crate::plan::{Estimate, ForkCost, Plan, Reason};
 use crate::verdict::{ClassReport, Verdict};
 
+/// Tests that wait for less than this share of their time, and do not fill the cores, were queueing for them.
+const BOUNDING_WAIT: f64 = 0.25;
+
 #[derive(Default)]
 pub struct Tally {
     pub seconds: f64,
@@ -35,7 +38,7 @@ impl Console<'_> {
             _ if jvms * run.fork_start > 0.4 * seconds * run.forks as f64 => "JVM start-up".into(),
             _ if matches!(plan.reason, Reason::Limited(_) | Reason::Setting) => "the number of forks".into(),
             _ if cpu > 0.7 * seconds * run.forks as f64 => format!("CPU time in {}", count(run.forks, "fork")),
-            _ if results().map(|class| 4.0 * class.wait - class.wall).sum::<f64>() < 0.0 => {
+            _ if results().map(|class| class.wait - BOUNDING_WAIT * class.wall).sum::<f64>() < 0.0 => {
                 "other work on this machine".into()
             }
             _ => "tests that wait".into(),

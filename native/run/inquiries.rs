@@ -41,15 +41,8 @@ pub fn plan(runner: &LiveRunner, case: Case) -> Message {
     let ties = Ties::of(suite, &Analysis::with(settings, suite, classes, runner.footprints));
     let mut together = plan::inseparable(classes, &[&settings.rules[..], &history.rules_in_force(classes)].concat());
     together.extend(ties.groups.into_iter().chain(ties.orders.into_iter().map(|(first, second)| vec![first, second])));
-    let add = |file: &mut PlanFile| {
-        file.add(
-            &suite.shared_key,
-            classes,
-            &plan.estimates,
-            &together,
-            suite.jvm_per_class().then_some(plan.cost.start_cpu),
-        )
-    };
+    let add =
+        |file: &mut PlanFile| file.add(&suite.shared_key, classes, &plan.estimates, &together, plan.restart_cpu(suite));
     let finish = Message::new("finish").with("answered", 1);
     match runner.shared.shards().extend_plan(settings, &runner.shared.output, add) {
         Ok(path) => runner.say("info", runner.console.planned(plan, &path)),

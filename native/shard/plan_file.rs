@@ -56,17 +56,17 @@ impl Default for PlanFile {
 }
 
 impl PlanFile {
-    /// `start_cpu` is that of a JVM, if each class has its own.
+    /// Each class bears `restart_cpu` for its share of a JVM.
     pub fn add(
         &mut self,
         suite_key: &str,
         classes: &[TestClass],
         estimates: &[Estimate],
         sets: &[Vec<ClassId>],
-        start_cpu: Option<f64>,
+        restart_cpu: f64,
     ) {
         let cost = |(class, Estimate { seconds, cpu, .. }): (&TestClass, &Estimate)| {
-            let millis = 1e3 * (start_cpu.unwrap_or(0.0) + cpu + WAIT_WEIGHT * (seconds - cpu).max(0.0));
+            let millis = 1e3 * (restart_cpu + cpu + WAIT_WEIGHT * (seconds - cpu).max(0.0));
             // Two digits, so that a new plan differs from the old one only where it matters.
             let step = 10u32.pow((millis.max(10.0).log10() as u32 - 1).min(6));
             (class.name.clone(), ((millis / f64::from(step)).round() as u32).saturating_mul(step).max(1))

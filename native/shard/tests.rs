@@ -17,7 +17,7 @@ fn plan(seconds: &[f64], together: &[Vec<ClassId>]) -> PlanFile {
     let estimates: Vec<_> =
         seconds.iter().map(|&seconds| Estimate { seconds, cpu: seconds, ..Default::default() }).collect();
     let mut plan = PlanFile::default();
-    plan.add("suite", &classes(seconds.len()), &estimates, together, None);
+    plan.add("suite", &classes(seconds.len()), &estimates, together, 0.0);
     plan
 }
 

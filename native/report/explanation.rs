@@ -4,10 +4,11 @@ use super::Console;
 use super::console::{count, list, printable};
 use super::json::Finding;
 use crate::classes::ClassId;
-use crate::footprint::{Analysis, Footprint, Footprints, Party};
+use crate::footprint::{Analysis, Dependency, Footprint, Footprints, Party};
 use crate::select::{Passes, Selection};
 
 const FINDINGS_LISTED: usize = 30;
+const ALIKE_LISTED: usize = 3;
 
 impl Console<'_> {
     pub fn explanation(
@@ -61,16 +62,23 @@ impl Console<'_> {
             [("It depends on:", needs), ("These depend on it:", needed), ("Between its own tests:", within)]
         {
             lines.extend((!found.is_empty()).then(|| format!("  {title}")));
-            for (dependency, others) in found.iter().take(FINDINGS_LISTED) {
-                lines.extend(paragraph(self.finding(footprints, dependency, others)));
-            }
+            let listed = worth_listing(&found);
             lines.extend(
-                (found.len() > FINDINGS_LISTED)
-                    .then(|| format!("    and {} more, in report.html", found.len() - FINDINGS_LISTED)),
+                listed.iter().flat_map(|(dependency, others)| paragraph(self.finding(footprints, dependency, others))),
             );
+            let more = found.len() - listed.len();
+            lines.extend((more > 0).then(|| format!("    and {more} more, in report.html")));
         }
         lines.iter().map(|line| printable(line)).collect::<Vec<_>>().join("\n")
     }
+}
+
+type Concern<'a> = (&'a Dependency<'a>, Vec<Party<'a>>);
+
+/// Most tests may leak the same state, and they must not crowd out the other findings.
+fn worth_listing<'a>(found: &'a [Concern]) -> Vec<&'a Concern<'a>> {
+    let alike = found.chunk_by(|(a, _), (b, _)| (a.resource, a.relation) == (b.resource, b.relation));
+    alike.flat_map(|alike| alike.iter().take(ALIKE_LISTED)).take(FINDINGS_LISTED).collect()
 }
 
 /// How much the class touches, and what the recording could not follow.

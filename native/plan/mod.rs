@@ -68,12 +68,10 @@ pub struct Scope {
     pub left_out: BTreeSet<ClassId>,
     /// Those of them that other shards run. They run here only unseen, where a failure needs stock order.
     pub elsewhere: BTreeSet<ClassId>,
-    /// The forks get the agent, but for those that confirm.
+    /// The forks get the agent, but for those that confirm. The needs that it finds are met in this run too.
     pub records: bool,
     /// As far as stored footprints show.
     pub needs: Needs,
-    /// Needs that this run's footprints add are met in this run too.
-    pub follows_up: bool,
 }
 
 #[derive(Debug)]

@@ -80,7 +80,7 @@ fn prepare_for(
         left_out: selection.iter().flat_map(Selection::left_out).chain(elsewhere.iter().copied()).collect(),
         elsewhere,
         records: can_record && settings.record || by_footprints,
-        follows_up: by_footprints,
+
         needs,
     };
     let plan = plan(suite, &classes, &history, &ties, scope, settings, machine);

@@ -10,8 +10,8 @@ use crate::plan::Scope;
 impl<R: Runner> Judge<'_, R> {
     /// Runs in stock order the classes that this run's footprints show to have missed state that they get in stock.
     pub(super) fn follow_up(&mut self) -> Result<(), Cancelled> {
-        let Scope { needs: known, follows_up, .. } = &self.case.plan.scope;
-        let is_due = *follows_up && !self.halted && !self.limit_reached(0);
+        let Scope { needs: known, records, .. } = &self.case.plan.scope;
+        let is_due = *records && !self.halted && !self.limit_reached(0);
         let Some(needs) = is_due.then(|| self.runner.needs(&[])).flatten() else { return Ok(()) };
         let turns = self.sequences.iter().flat_map(|(&fork, classes)| {
             classes.iter().enumerate().map(move |(position, &class)| (class, (fork, position)))

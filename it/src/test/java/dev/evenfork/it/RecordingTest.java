@@ -199,6 +199,19 @@ class RecordingTest {
   }
 
   @BothTools
+  void aRecordingIsRedIfItsForksKeptAVictimFromItsPolluter(Tool tool) {
+    Project project = new Project(tool, temp);
+    project
+        .test("ATest", "Journal.state = \"set\"; if (j.mark(\"first\")) j.await(\"BTest\");")
+        .test("BTest", "j.check(Journal.state.isEmpty(), \"polluted\");");
+
+    project
+        .runTests(RECORD, TWO_FORKS)
+        .red()
+        .saying("they turn out to share state", "fx.BTest fails in stock order");
+  }
+
+  @BothTools
   void aFileIsWrittenBeforeItIsReadAlthoughEachClassHasItsOwnJvm(Tool tool) throws IOException {
     Project project = new Project(tool, temp);
     project

@@ -40,18 +40,6 @@ class RecordingTest {
         private static State lazy;
         final List<int[]> rows = new ArrayList<>(Collections.singleton(new int[1]));
 
-        static final class Unit {
-          private static final Map<String, Unit> ALL = new HashMap<>();
-          private final String name;
-          Unit(String name) { this.name = name; }
-          static Unit of(String name) { return ALL.computeIfAbsent(name, Unit::new); }
-        }
-        static final class Account {
-          private static final Map<String, Account> ALL = new HashMap<>();
-          int balance;
-          static Account of(String name) { return ALL.computeIfAbsent(name, key -> new Account()); }
-        }
-
         static void fill() { FILLED.add("at initialization"); }
         static State lazy() { if (lazy == null) lazy = new State(); return lazy; }
         static void hide(String value) throws Exception {
@@ -72,7 +60,25 @@ class RecordingTest {
               CACHE.size(), FILLED, lazy().rows.size(), System.getProperty("fx.mode") == null, System.getenv("FX_MODE") == null,
               Locale.getDefault(), TimeZone.getDefault().getID(), Files.exists(Paths.get("<i>made"))));
           Unit.of(new Throwable().getStackTrace()[1].getClassName());
+          new Ticket();
         }
+      }
+      class Unit {
+        private static final Map<String, Unit> ALL = new HashMap<>();
+        private final String name;
+        Unit(String name) { this.name = name; }
+        static Unit of(String name) { return ALL.computeIfAbsent(name, Unit::new); }
+      }
+      class Ticket {
+        private static int issued;
+        final int number = issued++;
+      }
+      class Account {
+        private static final Map<String, Account> ALL = new HashMap<>();
+        private static int opened;
+        int balance = opened++;
+        static Account of(String name) { return ALL.computeIfAbsent(name, key -> new Account()); }
+        static int opened() { return opened; }
       }
       """;
   private static final String CHANGES =
@@ -92,13 +98,11 @@ class RecordingTest {
     int port = VerdictTest.freePort();
     FixtureModule dirty = withState(project.module("dirty"));
     write(
-        dirty,
-        "AWriterTest",
-        CHANGES + "State.Account.of(\"a\").balance++; State.listen(" + port + ");");
+        dirty, "AWriterTest", CHANGES + "Account.of(\"a\").balance++; State.listen(" + port + ");");
     write(
         dirty,
         "BReaderTest",
-        "State.readAll(); State.Account.of(\"a\"); State.listen(" + port + ");");
+        "State.readAll(); Account.of(\"a\"); Account.opened(); State.listen(" + port + ");");
     write(
         dirty,
         "SecretTest",
@@ -145,7 +149,8 @@ class RecordingTest {
             "field fx.State#DEEP",
             "field fx.State#LOCAL",
             "field fx.State#hidden",
-            "field fx.State$Account#ALL",
+            "field fx.Account#ALL",
+            "field fx.Account#opened",
             "property fx.mode",
             "env FX_MODE",
             "field java.util.Locale#defaultLocale",

@@ -61,7 +61,7 @@ final class Instrumenter implements ClassFileTransformer {
     }
     ClassReader reader = new ClassReader(bytes);
     ClassWriter writer = new ClassWriter(reader, 0);
-    reader.accept(new Flyweights(new ProbeInserter(writer, loader, origin)), 0);
+    reader.accept(new Bookkeeping(new ProbeInserter(writer, loader, origin)), 0);
     return writer.toByteArray();
   }
 

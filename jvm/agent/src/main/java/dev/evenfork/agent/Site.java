@@ -124,7 +124,7 @@ final class Site {
       }
       // Whether a class has added to a cache cannot be seen.
       if (state == null
-          ? Shape.namesACache(member) || Flyweights.areKeptIn(owner, member)
+          ? Shape.namesACache(member) || Bookkeeping.isCache(owner, member)
           : state.holdsACache()) {
         Inputs.fill(state == null ? "field " + declarer + "#" + member : state.name);
       }

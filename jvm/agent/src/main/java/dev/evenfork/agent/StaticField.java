@@ -69,7 +69,7 @@ final class StaticField extends Resource {
         origin == null
             ? JdkHook.isGlobal(owner.getName().replace('.', '/'), fieldName)
             : !origin.isBenign(owner.getName()) && !fieldName.startsWith("$");
-    if (!isRecorded || Benign.covers(name) || Flyweights.areKeptIn(owner.getName(), fieldName)) {
+    if (!isRecorded || Benign.covers(name) || Bookkeeping.isBenign(owner.getName(), fieldName)) {
       return null;
     }
     // A copy of our own, so that a test's stays as inaccessible as it was.

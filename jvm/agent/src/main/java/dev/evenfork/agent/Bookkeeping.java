@@ -1,0 +1,144 @@
+package dev.evenfork.agent;
+
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+import org.objectweb.asm.ClassVisitor;
+import org.objectweb.asm.FieldVisitor;
+import org.objectweb.asm.MethodVisitor;
+import org.objectweb.asm.Opcodes;
+import org.objectweb.asm.Type;
+
+/**
+ * Finds the private static fields that are benign by the way their class uses them: a counter that
+ * only constructors see, and the table of a factory method whose objects cannot change.
+ */
+final class Bookkeeping extends ClassVisitor {
+  private static final int PRIVATE_STATIC = Opcodes.ACC_PRIVATE | Opcodes.ACC_STATIC;
+  private static final int PRIVATE_FINAL = Opcodes.ACC_PRIVATE | Opcodes.ACC_FINAL;
+  private static final String COUNTER = "[IJ]|Ljava/util/concurrent/atomic/Atomic(Integer|Long);";
+  private static final String PLAIN_VALUE = "\\[*([^L\\[]|Ljava/lang/String;)";
+
+  private static final Set<String> allCounters = ConcurrentHashMap.newKeySet();
+  private static final Set<String> allTables = ConcurrentHashMap.newKeySet();
+
+  /** The candidates that are left, and for a table the factory that uses it. */
+  private final Map<String, @Nullable String> tables = new HashMap<>();
+
+  private final Set<String> counters = new HashSet<>();
+  private final Set<String> usedByConstructors = new HashSet<>();
+
+  private String className = "";
+  private boolean isImmutable;
+
+  /** Its nest reaches private fields with no sign of that in this class. */
+  private boolean isInNest;
+
+  Bookkeeping(ClassVisitor next) {
+    super(Opcodes.ASM9, next);
+  }
+
+  static boolean isCache(String className, String field) {
+    return allTables.contains(className + "#" + field);
+  }
+
+  static boolean isBenign(String className, String field) {
+    return isCache(className, field) || allCounters.contains(className + "#" + field);
+  }
+
+  @Override
+  public void visit(
+      int version, int access, String name, String signature, String parent, String[] interfaces) {
+    className = name;
+    isImmutable = "java/lang/Object".equals(parent);
+    super.visit(version, access, name, signature, parent, interfaces);
+  }
+
+  @Override
+  public void visitNestHost(String host) {
+    isInNest = true;
+    super.visitNestHost(host);
+  }
+
+  @Override
+  public void visitNestMember(String member) {
+    isInNest = true;
+    super.visitNestMember(member);
+  }
+
+  @Override
+  public FieldVisitor visitField(
+      int access, String name, String descriptor, String signature, Object value) {
+    if ((access & Opcodes.ACC_STATIC) == 0) {
+      isImmutable =
+          isImmutable
+              && (access & PRIVATE_FINAL) == PRIVATE_FINAL
+              && descriptor.matches(PLAIN_VALUE);
+    } else if ((access & PRIVATE_STATIC) == PRIVATE_STATIC && !isInNest && value == null) {
+      if (descriptor.matches(COUNTER)) {
+        counters.add(name);
+      } else if ((signature == null ? descriptor : signature).contains("L" + className + ";")) {
+        tables.put(name, null);
+      }
+    }
+    return super.visitField(access, name, descriptor, signature, value);
+  }
+
+  @Override
+  public MethodVisitor visitMethod(
+      int access, String name, String descriptor, String signature, String[] exceptions) {
+    MethodVisitor next = super.visitMethod(access, name, descriptor, signature, exceptions);
+    if ((tables.isEmpty() && counters.isEmpty()) || name.equals("<clinit>")) {
+      return next;
+    }
+    String method = name + descriptor;
+    // One that is handed an object stores its caller's choice.
+    boolean isFactory =
+        isImmutable
+            && (access & Opcodes.ACC_STATIC) != 0
+            && descriptor.matches("\\((" + PLAIN_VALUE + ")+\\).*")
+            && Type.getReturnType(descriptor).equals(Type.getObjectType(className));
+    return new MethodVisitor(Opcodes.ASM9, next) {
+      @Override
+      public void visitFieldInsn(int opcode, String owner, String field, String type) {
+        if (owner.equals(className)) {
+          noteUse(field, method, isFactory);
+        }
+        super.visitFieldInsn(opcode, owner, field, type);
+      }
+    };
+  }
+
+  private void noteUse(String field, String method, boolean isFactory) {
+    if (method.startsWith("<init>")) {
+      usedByConstructors.add(field);
+    } else {
+      counters.remove(field);
+    }
+    if (tables.containsKey(field)) {
+      String earlier = tables.put(field, method);
+      if (!isFactory || (earlier != null && !earlier.equals(method))) {
+        tables.remove(field);
+      }
+    }
+  }
+
+  @Override
+  public void visitEnd() {
+    String prefix = className.replace('/', '.') + "#";
+    for (String field : counters) {
+      if (usedByConstructors.contains(field)) {
+        allCounters.add(prefix + field);
+      }
+    }
+    for (Map.Entry<String, @Nullable String> table : tables.entrySet()) {
+      if (table.getValue() != null) {
+        allTables.add(prefix + table.getKey());
+      }
+    }
+    super.visitEnd();
+  }
+}

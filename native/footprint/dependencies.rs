@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use std::sync::Arc;
+
 use super::{Benign, Effect, Footprints, Name, Step, Touch};
 use crate::classes::{ClassId, TestClass};
 use crate::settings::Settings;
@@ -36,7 +38,8 @@ pub struct Dependency<'a> {
     pub resource: &'a str,
     pub relation: Relation,
     pub writer: Party<'a>,
-    pub others: Vec<Party<'a>>,
+    /// The leaks of one resource share its readers, who so include the writer's own class.
+    others: Arc<[Party<'a>]>,
 }
 
 /// One class's use of a resource.
@@ -59,9 +62,13 @@ pub struct Analysis<'a> {
     pub(super) shared: Vec<Shared<'a>>,
 }
 
-impl Dependency<'_> {
+impl<'a> Dependency<'a> {
+    pub fn others(&self) -> impl Iterator<Item = Party<'a>> {
+        self.others.iter().copied().filter(|other| self.relation != Relation::Leak || other.class != self.writer.class)
+    }
+
     pub fn is_within_a_class(&self) -> bool {
-        self.others.iter().all(|other| other.class == self.writer.class)
+        self.others().all(|other| other.class == self.writer.class)
     }
 }
 
@@ -148,7 +155,9 @@ impl<'a> Analysis<'a> {
     /// Each resource, with the number of classes that it concerns and its dependencies.
     pub fn by_resource(&self) -> impl Iterator<Item = (&'a str, usize, &[Dependency<'a>])> {
         self.dependencies.chunk_by(|a, b| a.resource == b.resource).map(|found| {
-            let parties = found.iter().flat_map(|one| one.others.iter().chain([&one.writer]));
+            let lists =
+                found.chunk_by(|a, b| Arc::ptr_eq(&a.others, &b.others)).flat_map(|alike| alike[0].others.iter());
+            let parties = lists.chain(found.iter().map(|one| &one.writer));
             (found[0].resource, parties.map(|party| party.class).collect::<HashSet<_>>().len(), found)
         })
     }
@@ -220,11 +229,9 @@ fn between_classes<'a>(shared: &Shared<'a>, found: &mut Vec<Dependency<'a>>) {
     let turns: Vec<_> =
         uses.iter().map(|own| (reader(own), own.lasting_change().map(|step| own.party(step)))).collect();
     in_order(resource, &turns, |a, b| a.class == b.class, found);
+    let readers: Arc<[Party]> = uses.iter().filter_map(reader).collect();
     for own in uses {
-        for step in own.leaks() {
-            let others = uses.iter().filter(|other| other.class != own.class).filter_map(reader).collect();
-            add(found, resource, Relation::Leak, own.party(step), others);
-        }
+        own.leaks().for_each(|step| add(found, resource, Relation::Leak, own.party(step), readers.clone()));
     }
     let first_writer = uses.iter().find_map(|own| own.first_write().map(|step| own.party(step)));
     if let Some(writer) = first_writer.filter(|_| shared.is_outside_jvm()) {
@@ -270,9 +277,10 @@ fn add<'a>(
     resource: &'a str,
     relation: Relation,
     writer: Party<'a>,
-    others: Vec<Party<'a>>,
+    others: Arc<[Party<'a>]>,
 ) {
-    if !others.is_empty() {
-        found.push(Dependency { resource, relation, writer, others });
+    let dependency = Dependency { resource, relation, writer, others };
+    if dependency.others().next().is_some() {
+        found.push(dependency);
     }
 }

@@ -47,6 +47,8 @@ impl Recording {
             });
             let mut steps = self.steps(class, &fields[1..]);
             self.excuse_library(name, &mut steps, &project);
+            // Most resources have one step, and a growing list would make room for four.
+            footprint.touches[position].steps.reserve_exact(steps.len());
             footprint.touches[position].steps.extend(steps);
         }
         self.footprints.classes.insert(class.name.clone(), footprint);

@@ -68,9 +68,8 @@ fn relations(
     benign: &[String],
 ) -> Vec<(Relation, ClassId, Vec<ClassId>)> {
     let analysis = Analysis::of(&Suite::default(), classes, footprints, &Benign::with(benign));
-    let outline = |found: &Dependency| {
-        (found.relation, found.writer.class, found.others.iter().map(|other| other.class).collect())
-    };
+    let outline =
+        |found: &Dependency| (found.relation, found.writer.class, found.others().map(|other| other.class).collect());
     analysis.dependencies.iter().map(outline).collect()
 }
 

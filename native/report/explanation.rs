@@ -37,17 +37,20 @@ impl Console<'_> {
             return self.line(&format!("{name} {state}; run {} -Devenfork.record=true", self.suite.stock_command));
         };
         let is_subject = |party: &Party| {
-            let test = party.step.test.and_then(|test| footprints.name(test).rsplit('#').next());
-            party.class == class && method.is_none_or(|method| test.is_none_or(|test| test == method))
+            let test = || party.step.test.and_then(|test| footprints.name(test).rsplit('#').next());
+            party.class == class && method.is_none_or(|method| test().is_none_or(|test| test == method))
         };
         let (mut needs, mut needed, mut within) = (Vec::new(), Vec::new(), Vec::new());
         for dependency in &analysis.dependencies {
-            let own: Vec<Party> = dependency.others.iter().copied().filter(is_subject).collect();
             match is_subject(&dependency.writer) {
-                true if method.is_none() && dependency.is_within_a_class() => within.push((dependency, own)),
-                true => needed.push((dependency, dependency.others.clone())),
-                false if !own.is_empty() => needs.push((dependency, own)),
-                false => {}
+                true if method.is_none() && dependency.is_within_a_class() => {
+                    within.push((dependency, dependency.others().collect()))
+                }
+                true => needed.push((dependency, dependency.others().collect())),
+                false => {
+                    let own: Vec<Party> = dependency.others().filter(is_subject).collect();
+                    needs.extend((!own.is_empty()).then_some((dependency, own)));
+                }
             }
         }
         let subject = method.map_or(name.clone(), |method| format!("{name}#{method}"));

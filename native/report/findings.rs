@@ -76,7 +76,11 @@ impl Console<'_> {
         let resource = |(name, classes, found): (&str, usize, &[Dependency])| Resource {
             name: name.into(),
             classes,
-            findings: found.iter().take(FINDINGS_SHOWN).map(|one| self.finding(footprints, one, &one.others)).collect(),
+            findings: found
+                .iter()
+                .take(FINDINGS_SHOWN)
+                .map(|one| self.finding(footprints, one, &one.others().collect::<Vec<_>>()))
+                .collect(),
             more: found.len().saturating_sub(FINDINGS_SHOWN),
         };
         let mut resources: Vec<Resource> = analysis.by_resource().map(resource).collect();

@@ -184,7 +184,9 @@ pub fn plan(
     let is_as_before = known_seconds > 0.98 * seconds && left_out.is_empty() && !records;
     let alike = history.comparable_runs(cores, selected).filter(|run| is_as_before && run.had_history);
     let cpu_share = compiler.cpu_share(suite, classes, &estimates, &history.runs);
-    let expected = predict::by_experience(alike, forks).unwrap_or_else(|| model.expected_seconds(forks, cpu_share));
+    // A group that footprints or rules have made since then can outlast those runs.
+    let experience = predict::by_experience(alike, forks).filter(|&seconds| seconds > 0.9 * model.longest_seconds());
+    let expected = experience.unwrap_or_else(|| model.expected_seconds(forks, cpu_share));
     let terms = Terms {
         forks,
         ceiling,

@@ -72,6 +72,10 @@ impl<'a> Model<'a> {
         self.lengths.iter().sum::<f64>() + self.alone_seconds
     }
 
+    pub fn longest_seconds(&self) -> f64 {
+        self.lengths.first().copied().unwrap_or(0.0)
+    }
+
     pub fn outlasts_a_start(&self) -> bool {
         self.total_seconds() > self.cost.start
     }

@@ -227,3 +227,19 @@ fn the_prediction_keeps_the_users_of_a_costly_fixture_in_one_fork() {
 
     assert!(apart < 70.0 && case.plan(4, Forks::Exactly(4)).seconds > 90.0);
 }
+
+#[test]
+fn the_prediction_goes_by_earlier_runs_until_a_new_group_outlasts_them() {
+    let mut case = Case::measured(&[10.0; 8], 0.1);
+    let run =
+        RunRecord { forks: 4, cores: 4, classes: 8, seconds: Some(23.0), had_history: true, ..Default::default() };
+    case.history.runs.push(run);
+    let machine = Machine { cores: 4, total_memory: 1 << 36, usable_memory: 1 << 36 };
+    let settings = Settings { forks: Forks::Exactly(4), ..Settings::default() };
+    let seconds = |tied: usize| {
+        let ties = Ties { groups: vec![(0..tied).collect()], ..Ties::default() };
+        plan(&case.suite, &case.classes, &case.history, &ties, Default::default(), &settings, machine).seconds
+    };
+
+    assert!(seconds(2) == 23.0 && seconds(6) > 60.0, "{} and {}", seconds(2), seconds(6));
+}

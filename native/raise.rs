@@ -24,14 +24,15 @@ const NEWLY_INCLUDED: [&str; 5] = ["Tests.java", "Tests.kt", "Tests.groovy", "Te
 const SHARED_PLATFORMS: std::ops::RangeInclusive<u32> = 7..=11;
 
 /// Whether both versions would run the same tests of the module that the message describes.
+/// Resolving its libraries may download POMs, so the host first asks without them.
 pub fn runs_the_same_tests(module: &Message) -> bool {
     let knows_junit5 = module.text("version").starts_with("2.22.");
     // A parent that names an older version does so on purpose.
     (module.flag("is-bound-by-maven") || knows_junit5)
         && !module.flag("has-providers")
         && module.all("parameter").all(|name| STEADY_PARAMETERS.contains(&name))
-        && uses_frameworks_of_both(module, knows_junit5)
-        && !has_sources_treated_differently(module, knows_junit5)
+        && (!module.flag("is-resolved")
+            || uses_frameworks_of_both(module, knows_junit5) && !has_sources_treated_differently(module, knows_junit5))
 }
 
 /// The new version must not start to run tests that the old one ignores.
@@ -67,7 +68,7 @@ mod tests {
 
     fn module(version: &str, artifacts: &[&str]) -> Message {
         let module = Message::new("raise").with("version", version).with("is-bound-by-maven", version == "2.12.4");
-        module.with_all("artifact", artifacts)
+        module.with("is-resolved", true).with_all("artifact", artifacts)
     }
 
     #[test]

@@ -162,6 +162,13 @@ impl<'a> Analysis<'a> {
         })
     }
 
+    /// The classes that use a file which some class leaves changed.
+    pub fn users_of_changed_files(&self) -> HashSet<ClassId> {
+        let lasts = |own: &Use| !own.is_port && own.lasting_change().is_some();
+        let changed = self.shared.iter().filter(|shared| shared.is_outside_jvm() && shared.uses.iter().any(lasts));
+        changed.flat_map(|shared| &shared.uses).map(|own| own.class).collect()
+    }
+
     /// The resource that concerns the most classes, and their number.
     pub fn widest(&self) -> Option<(&'a str, usize)> {
         self.by_resource().map(|(resource, classes, _)| (resource, classes)).max_by_key(|&(_, classes)| classes)

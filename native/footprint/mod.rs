@@ -124,11 +124,13 @@ impl Footprints {
 
     /// Whether the class has a footprint without gaps, and uses nothing that lies outside the machine's files.
     pub fn is_complete(&self, class: &TestClass) -> bool {
-        let is_outside = |touch: &Touch| {
-            ["port ", "process ", "connection "].iter().any(|kind| self.name(touch.resource).starts_with(kind))
-        };
-        self.of_unchanged(class)
-            .is_some_and(|footprint| footprint.gaps.is_empty() && !footprint.touches.iter().any(is_outside))
+        self.of_unchanged(class).is_some_and(|footprint| footprint.gaps.is_empty())
+            && !self.uses_any(class, &["port ", "process ", "connection "])
+    }
+
+    pub fn uses_any(&self, class: &TestClass, kinds: &[&str]) -> bool {
+        let mut touches = self.of_unchanged(class).into_iter().flat_map(|footprint| &footprint.touches);
+        touches.any(|touch| kinds.iter().any(|kind| self.name(touch.resource).starts_with(kind)))
     }
 
     pub fn is_stale(&self, class: &TestClass) -> bool {

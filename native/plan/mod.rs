@@ -72,6 +72,8 @@ pub struct Scope {
     pub records: bool,
     /// As far as stored footprints show.
     pub needs: Needs,
+    /// The sets of classes of which none may run without the others, if the run records.
+    pub companions: Vec<Vec<ClassId>>,
 }
 
 #[derive(Debug)]

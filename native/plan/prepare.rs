@@ -66,9 +66,10 @@ fn prepare_for(
     }
     let analysis = Analysis::with(settings, suite, &classes, &footprints);
     let (ties, needs) = (Ties::of(suite, &analysis), Needs::from_analysis(&analysis));
+    let rules = [&settings.rules[..], &history.rules_in_force(&classes)].concat();
+    let companions = if mode.is_some() || settings.record { units::companions(&classes, &rules) } else { Vec::new() };
     let selection = mode.zip(inputs).map(|(mode, inputs)| {
-        let companions =
-            &units::companions(&classes, &[&settings.rules[..], &history.rules_in_force(&classes)].concat());
+        let companions = &companions;
         let question = Question { suite, classes: &classes, history: &history, needs: &needs, companions, settings };
         Selection::new(question, mode, inputs, passes)
     });
@@ -82,6 +83,7 @@ fn prepare_for(
         records: can_record && settings.record || by_footprints,
 
         needs,
+        companions,
     };
     let plan = plan(suite, &classes, &history, &ties, scope, settings, machine);
     Prepared { classes, history, footprints, selection, notices, plan }

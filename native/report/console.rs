@@ -129,6 +129,10 @@ impl Console<'_> {
             Notice::FollowingUp(classes) => {
                 format!("running {} in stock order, since they turn out to share state", count(classes, "class"))
             }
+            Notice::FailedAgain(class) => format!(
+                "{} failed when it ran again, perhaps for files or services that its first run changed; the next run will tell",
+                self.classes[class].name
+            ),
             Notice::ReplayingStockOrder(classes) => {
                 format!("running {} in stock order, for the stock verdict", count(classes, "class"))
             }

@@ -301,7 +301,7 @@ impl Runner for LiveRunner<'_> {
 
     fn tell(&mut self, notice: Notice) {
         if let Some(text) = self.console.confirmation(&notice) {
-            self.say("info", text);
+            self.say(if matches!(notice, Notice::FailedAgain(_)) { "warn" } else { "info" }, text);
         }
     }
 
@@ -311,5 +311,9 @@ impl Runner for LiveRunner<'_> {
 
     fn needs(&mut self, known: &[ClassId]) -> Option<Needs> {
         recorder::needs(self, known)
+    }
+
+    fn can_repeat(&mut self, classes: &[ClassId]) -> bool {
+        recorder::can_repeat(self, classes)
     }
 }

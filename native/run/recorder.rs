@@ -95,12 +95,23 @@ fn merged(mut stored: Footprints, recording: Recording, at: u64, console: Consol
 /// By the stored footprints and this run's so far. There are none if that of one of `known` is not.
 pub fn needs(runner: &LiveRunner, known: &[ClassId]) -> Option<Needs> {
     let Console { suite, classes } = runner.console;
-    let fresh = runner.shared.lock().desk(runner.id).recorder.as_ref()?.recording.footprints.clone();
+    let fresh = so_far(runner)?;
     let hides_state = STATEFUL_LIBRARIES.iter().any(|name| suite.has_jar(name)) || !runner.settings.benign.is_empty();
     let is_known = |&id: &ClassId| !hides_state && fresh.is_complete(&classes[id]);
     known.iter().all(is_known).then_some(())?;
     let footprints = runner.footprints.clone().overlaid(fresh);
     Some(Needs::from_analysis(&Analysis::with(runner.settings, suite, classes, &footprints)))
+}
+
+pub fn can_repeat(runner: &LiveRunner, repeated: &[ClassId]) -> bool {
+    let Console { suite, classes } = runner.console;
+    let footprints = runner.footprints.clone().overlaid(so_far(runner).unwrap_or_default());
+    let changed = Analysis::with(runner.settings, suite, classes, &footprints).users_of_changed_files();
+    repeated.iter().all(|id| !changed.contains(id) && !footprints.uses_any(&classes[*id], &["process ", "connection "]))
+}
+
+fn so_far(runner: &LiveRunner) -> Option<Footprints> {
+    Some(runner.shared.lock().desk(runner.id).recorder.as_ref()?.recording.footprints.clone())
 }
 
 fn report(runner: &LiveRunner, analysis: &Analysis) {

@@ -56,6 +56,8 @@ pub enum Notice {
     Confirming(usize),
     ReplayingStockOrder(usize),
     FollowingUp(usize),
+    /// It failed in a follow-up, perhaps only for what the first run of its classes had left outside the JVM.
+    FailedAgain(ClassId),
 }
 
 pub trait Runner {
@@ -73,6 +75,8 @@ pub trait Runner {
     fn seconds(&self) -> f64;
     /// By the footprints so far, if the run records and those of these classes are known.
     fn needs(&mut self, known: &[ClassId]) -> Option<Needs>;
+    /// Whether the footprints show that a second run of these classes finds the world outside its JVM as the first did.
+    fn can_repeat(&mut self, classes: &[ClassId]) -> bool;
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]

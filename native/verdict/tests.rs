@@ -4,9 +4,9 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::footprint::Ties;
+use crate::footprint::{Need, Ties};
 use crate::machine::Machine;
-use crate::plan::Slicing;
+use crate::plan::{Scope, Slicing};
 use crate::settings::{Forks, Settings};
 
 /// How an imagined class behaves.
@@ -22,6 +22,8 @@ enum Nature {
     },
     PollutedBy(ClassId),
     Needs(ClassId),
+    /// It harmlessly reads what the first leaves, and needs the second in a way that no agent sees.
+    ReadsAndNeeds(ClassId, ClassId),
     /// Fails unless it has the machine to itself.
     Collides,
     SensitiveToLoad,
@@ -69,7 +71,7 @@ impl Stage<'_> {
                 bit => bit == 0,
             },
             Nature::PollutedBy(other) => !earlier.contains(&other),
-            Nature::Needs(other) => earlier.contains(&other),
+            Nature::Needs(other) | Nature::ReadsAndNeeds(_, other) => earlier.contains(&other),
             Nature::Collides => alone,
             Nature::FailsIfSliced => !sliced,
             Nature::SensitiveToLoad => !self.under_load.get(),
@@ -183,8 +185,20 @@ impl Runner for Stage<'_> {
 
     fn tell(&mut self, _: Notice) {}
 
-    fn needs(&mut self, _: &[ClassId]) -> Option<crate::footprint::Needs> {
-        None
+    /// The agent sees each pollution, and no other need.
+    fn needs(&mut self, known: &[ClassId]) -> Option<Needs> {
+        let need = |(reader, nature): (ClassId, &Nature)| match *nature {
+            Nature::PollutedBy(writer) | Nature::ReadsAndNeeds(writer, _) if writer < reader => {
+                Some(Need { reader, writer, is_in_memory: true })
+            }
+            _ => None,
+        };
+        let is_hidden = known.iter().any(|&class| matches!(self.natures[class], Nature::ReadsAndNeeds(..)));
+        (!is_hidden).then(|| self.natures.iter().enumerate().filter_map(need).collect())
+    }
+
+    fn can_repeat(&mut self, classes: &[ClassId]) -> bool {
+        classes.iter().all(|&class| !matches!(self.natures[class], Nature::Flaky { .. }))
     }
 
     fn seconds(&self) -> f64 {
@@ -198,6 +212,7 @@ struct World {
     classes: Vec<TestClass>,
     history: History,
     passing_seconds: f64,
+    records: bool,
     under_load: std::cell::Cell<bool>,
 }
 
@@ -215,6 +230,7 @@ impl World {
             classes,
             history: History::default(),
             passing_seconds: 0.1,
+            records: false,
             under_load: false.into(),
         }
     }
@@ -227,7 +243,7 @@ impl World {
             &self.classes,
             &self.history,
             &Ties::default(),
-            Default::default(),
+            Scope { records: self.records, ..Scope::default() },
             &settings,
             machine,
         );
@@ -311,6 +327,18 @@ proptest! {
             prop_assert!(*nature != Nature::Crashes || crashed);
             prop_assert!(!verdict.cleared.contains_key(&class) || results == [true] && stage.ever_passed.contains(&class));
         }
+    }
+
+    #[test]
+    fn a_recording_is_red_just_where_stock_is(mut natures in any_natures(true), is_polluted: bool, dice: u64) {
+        let last = natures.len();
+        natures.extend([Nature::Passes, Nature::Passes]);
+        natures.push(if is_polluted { Nature::PollutedBy(last + 1) } else { Nature::ReadsAndNeeds(last + 1, last) });
+        let world = World { records: true, ..World::new(natures, Suite::default()) };
+        let (verdict, stage) = world.run(dice);
+
+        let is_red = !verdict.faults.is_empty() || stage.published.iter().any(|(_, passed)| !passed);
+        prop_assert_eq!(is_red, is_polluted);
     }
 
     #[test]

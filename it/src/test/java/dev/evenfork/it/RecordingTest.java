@@ -63,7 +63,7 @@ class RecordingTest {
           new Ticket();
         }
       }
-      class Unit {
+      final class Unit {
         private static final Map<String, Unit> ALL = new HashMap<>();
         private final String name;
         Unit(String name) { this.name = name; }
@@ -72,6 +72,14 @@ class RecordingTest {
       class Ticket {
         private static int issued;
         final int number = issued++;
+      }
+      final class Tally {
+        private static final Map<String, Tally> ALL = new HashMap<>();
+        private static int limit;
+        private final int[] cells = {0};
+        Tally() { if (limit == 0) limit += 10; }
+        static Tally of(String name) { return ALL.computeIfAbsent(name, key -> new Tally()); }
+        void add() { cells[0]++; }
       }
       class Account {
         private static final Map<String, Account> ALL = new HashMap<>();
@@ -98,11 +106,18 @@ class RecordingTest {
     int port = VerdictTest.freePort();
     FixtureModule dirty = withState(project.module("dirty"));
     write(
-        dirty, "AWriterTest", CHANGES + "Account.of(\"a\").balance++; State.listen(" + port + ");");
+        dirty,
+        "AWriterTest",
+        CHANGES
+            + "Account.of(\"a\").balance++; Tally.of(\"a\").add(); State.listen("
+            + port
+            + ");");
     write(
         dirty,
         "BReaderTest",
-        "State.readAll(); Account.of(\"a\"); Account.opened(); State.listen(" + port + ");");
+        "State.readAll(); Account.of(\"a\"); Account.opened(); Tally.of(\"b\"); State.listen("
+            + port
+            + ");");
     write(
         dirty,
         "SecretTest",
@@ -150,6 +165,8 @@ class RecordingTest {
             "field fx.State#LOCAL",
             "field fx.State#hidden",
             "field fx.Account#ALL",
+            "field fx.Tally#ALL",
+            "field fx.Tally#limit",
             "field fx.Account#opened",
             "property fx.mode",
             "env FX_MODE",
@@ -214,6 +231,17 @@ class RecordingTest {
         .runTests(RECORD, TWO_FORKS)
         .red()
         .saying("they turn out to share state", "fx.BTest fails in stock order");
+  }
+
+  @BothTools
+  void aRecordingStaysGreenIfAClassCannotRunTwice(Tool tool) {
+    Project project = new Project(tool, temp);
+    String once = "java.nio.file.Files.createFile(java.nio.file.Paths.get(\"once\"));";
+    project
+        .test("ATest", "Journal.state = \"set\"; j.await(\"BTest\");" + once)
+        .test("BTest", "System.out.println(Journal.state);");
+
+    project.runTests(RECORD, TWO_FORKS).green().saying("fx.ATest failed when it ran again");
   }
 
   @BothTools

@@ -130,6 +130,9 @@ final class DefaultSurefire {
         .filter(Xpp3Dom.class::isInstance)
         .flatMap(configuration -> Arrays.stream(((Xpp3Dom) configuration).getChildren()))
         .forEach(parameter -> module.with("parameter", parameter.getName()));
+    if (!session.mayRaise(module)) {
+      return false;
+    }
     DependencyResolutionRequest request =
         new DefaultDependencyResolutionRequest(project, maven.getRepositorySession());
     // The graph is enough, and sibling modules have no jars yet.
@@ -139,7 +142,7 @@ final class DefaultSurefire {
     } catch (DependencyResolutionException e) {
       return false;
     }
-    return session.mayRaise(module);
+    return session.mayRaise(module.with("is-resolved", true));
   }
 
   private static void collect(DependencyNode node, Message module) {

@@ -24,6 +24,8 @@ const LEAST_JVMS_TO_ARCHIVE: usize = 16;
 const COLD_SECONDS: f64 = 1.5;
 /// C1 alone saves about half of the cold time, and adds up to as much again to the rest.
 const COLD_SAVING: f64 = 0.5;
+/// The share of that saving which a first run, with late C2, has not had already.
+const LEFT_BY_LATE_C2: f64 = 0.5;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -57,7 +59,7 @@ impl Compiler {
             return 1.0;
         }
         let cpu: f64 = estimates.iter().map(|estimate| estimate.cpu).sum();
-        1.0 - (c1_gain(suite, classes, estimates) / cpu.max(f64::EPSILON)).clamp(0.0, COLD_SAVING)
+        1.0 - LEFT_BY_LATE_C2 * (c1_gain(suite, classes, estimates) / cpu.max(f64::EPSILON)).clamp(0.0, COLD_SAVING)
     }
 
     pub fn jvm_args(self) -> &'static [&'static str] {

@@ -25,11 +25,14 @@ impl Case {
         Self { suite: Suite { stock_forks: 1, ..Suite::default() }, classes, history, observed: Observed::default() }
     }
 
-    fn forecast(&self, cores: usize) -> Forecast {
-        let Self { suite, classes, history, observed } = self;
+    fn with_premises<T>(&self, cores: usize, ask: impl FnOnce(Premises) -> T) -> T {
+        let Self { suite, classes, history, .. } = self;
         let machine = Machine { cores, total_memory: 1 << 37, usable_memory: 1 << 37 };
-        let (ties, settings) = (&Ties::default(), &Settings::default());
-        Premises { suite, classes, history, ties, settings, machine }.forecast(observed).unwrap()
+        ask(Premises { suite, classes, history, ties: &Ties::default(), settings: &Settings::default(), machine })
+    }
+
+    fn forecast(&self, cores: usize) -> Forecast {
+        self.with_premises(cores, |premises| premises.forecast(&self.observed).unwrap())
     }
 
     fn best(&self) -> Advice {
@@ -46,6 +49,18 @@ fn a_giant_method_is_to_be_split_and_a_sleeper_to_be_woken() {
     assert!((60.0..76.0).contains(&giant.saves), "{giant:?}");
     assert_eq!(sleeper.lever, Lever::Wake { class: 0, seconds: 90.0 });
     assert!((80.0..90.0).contains(&sleeper.saves), "{sleeper:?}");
+}
+
+#[test]
+fn a_run_that_was_slow_for_other_reasons_promises_no_larger_saving() {
+    let case = Case::measured(&[(90.0, 0.0), (5.0, 1.0)]);
+    let [faster, as_simulated, slower] = case.with_premises(4, |premises| {
+        let plan = premises.plan();
+        let imagined = Imagined::planned(&plan, premises.classes, premises.machine);
+        [0.5, 1.0, 3.0].map(|scale| levers::rank(&premises, &plan, &imagined, scale, &case.observed)[0].saves)
+    });
+
+    assert_eq!([2.0 * faster, slower], [as_simulated; 2]);
 }
 
 #[test]

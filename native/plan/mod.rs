@@ -27,7 +27,7 @@ use crate::footprint::{Needs, Ties};
 use crate::history::History;
 use crate::machine::Machine;
 use crate::schedule::{Terms, Unit};
-use crate::settings::Settings;
+use crate::settings::{Rule, Settings};
 use crate::suite::Suite;
 use count::{Count, Question};
 use predict::Model;
@@ -108,6 +108,11 @@ pub struct BoundingGroup {
     pub resource: String,
 }
 
+/// The user's, and those that were learned and still hold.
+pub fn rules(settings: &Settings, history: &History, classes: &[TestClass]) -> Vec<Rule> {
+    [settings.rules.clone(), history.rules_in_force(classes)].concat()
+}
+
 pub fn plan(
     suite: &Suite,
     classes: &[TestClass],
@@ -137,7 +142,7 @@ pub fn plan(
     let question =
         Question { suite, classes, selected, history, has_history, in_batches, setting, cores, limits: &limits };
 
-    let rules = [settings.rules.clone(), history.rules_in_force(classes)].concat();
+    let rules = rules(settings, history, classes);
     let set_ups = units::set_ups(classes);
     let group = |ties: &Ties| units::group(suite, classes, &estimates, &rules, ties, &set_ups, left_out);
     let mut assignments = group(ties);
@@ -171,8 +176,8 @@ pub fn plan(
     let is_unlike_stock = user_splits_jvms || tunes_one_fork || records || !left_out.is_empty();
     let assignments = (forks > 1 || may_grow || is_unlike_stock).then(|| {
         assignments.iter_mut().for_each(|assignment| assignment.is_recorded = records);
-        // A single fork gains nothing from another order, and stock's is the safest.
-        if forks > 1 || may_grow && !starts_as_stock && !boots {
+        // A single fork gains nothing from another order. Stock's is the safest, and spares a recording its follow-up.
+        if forks > 1 || may_grow && !starts_as_stock && !boots && !records {
             model.order(&mut assignments, forks);
         }
         if in_batches && !suite.jvm_per_class() {
@@ -186,8 +191,7 @@ pub fn plan(
     let is_as_before = known_seconds > 0.98 * seconds && left_out.is_empty() && !records;
     let alike = history.comparable_runs(cores, selected).filter(|run| is_as_before && run.had_history);
     let cpu_share = compiler.cpu_share(suite, classes, &estimates, &history.runs);
-    // A group that footprints or rules have made since then can outlast those runs.
-    let experience = predict::by_experience(alike, forks).filter(|&seconds| seconds > 0.9 * model.longest_seconds());
+    let experience = model.by_experience(alike, forks);
     let expected = experience.unwrap_or_else(|| model.expected_seconds(forks, cpu_share));
     let terms = Terms {
         forks,

@@ -14,6 +14,8 @@ const LEAST_GAIN_SECONDS: f64 = 0.3;
 /// The share of one fork's compiling that each further fork repeats.
 const REPEATED_JIT: f64 = 0.5;
 
+/// By this share, the times of one unit differ from run to run.
+const TIMING_NOISE: f64 = 0.1;
 /// Of a fork's CPU time, at most this share is taken for warm-up.
 const MOST_WARM_UP: f64 = 0.8;
 
@@ -122,6 +124,15 @@ impl<'a> Model<'a> {
         Self { cost, cpu: self.cpu * cpu_share, longest_lock, ..self.clone() }.seconds(forks)
     }
 
+    /// What the latest of these runs took that had about as many forks. They hold all that no model sees.
+    pub fn by_experience<'r>(&self, runs: impl Iterator<Item = &'r RunRecord>, forks: usize) -> Option<f64> {
+        let alike =
+            runs.filter(|run| (run.forks > 1) == (forks > 1) && run.forks * 2 > forks && run.forks <= forks * 2);
+        let seconds = median(alike.filter_map(|run| run.seconds).take(3));
+        // A group that footprints or rules have made since then can outlast those runs.
+        seconds.filter(|&seconds| seconds > (1.0 - TIMING_NOISE) * self.longest_seconds())
+    }
+
     pub fn best_forks(&self, most: usize, history: &History, classes: usize) -> usize {
         let counts = std::iter::successors(Some(1), |&forks| (forks < most).then(|| most.min(forks + 1 + forks / 8)));
         let predictions: Vec<(usize, f64)> = counts.map(|forks| (forks, self.seconds(forks))).collect();
@@ -163,12 +174,6 @@ impl<'a> Model<'a> {
             assignments[from..].sort_by_key(|assignment| !is_urgent(assignment));
         }
     }
-}
-
-/// What the latest of these runs took that had about as many forks. They hold all that no model sees.
-pub fn by_experience<'a>(runs: impl Iterator<Item = &'a RunRecord>, forks: usize) -> Option<f64> {
-    let alike = runs.filter(|run| (run.forks > 1) == (forks > 1) && run.forks * 2 > forks && run.forks <= forks * 2);
-    median(alike.filter_map(|run| run.seconds).take(3))
 }
 
 fn longest_fixture(assignments: &[Assignment]) -> f64 {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Plan, Scope, limits, plan, units};
+use super::{Plan, Scope, limits, plan, rules, units};
 use crate::classes::{self, TestClass};
 use crate::footprint::{Analysis, Footprints, Needs, Ties};
 use crate::history::{History, Store};
@@ -66,8 +66,10 @@ fn prepare_for(
     }
     let analysis = Analysis::with(settings, suite, &classes, &footprints);
     let (ties, needs) = (Ties::of(suite, &analysis), Needs::from_analysis(&analysis));
-    let rules = [&settings.rules[..], &history.rules_in_force(&classes)].concat();
-    let companions = if mode.is_some() || settings.record { units::companions(&classes, &rules) } else { Vec::new() };
+    let companions = match mode.is_some() || settings.record {
+        true => units::companions(&classes, &rules(settings, &history, &classes)),
+        false => Vec::new(),
+    };
     let selection = mode.zip(inputs).map(|(mode, inputs)| {
         let companions = &companions;
         let question = Question { suite, classes: &classes, history: &history, needs: &needs, companions, settings };

@@ -8,6 +8,7 @@ struct Case {
     suite: Suite,
     classes: Vec<TestClass>,
     history: History,
+    records: bool,
 }
 
 impl Case {
@@ -15,8 +16,12 @@ impl Case {
     fn measured(seconds: &[f64], load: f64) -> Self {
         let classes: Vec<_> =
             (0..seconds.len()).map(|id| TestClass { name: format!("C{id}"), ..TestClass::default() }).collect();
-        let mut case =
-            Self { suite: Suite { stock_forks: 1, ..Suite::default() }, classes, history: History::default() };
+        let mut case = Self {
+            suite: Suite { stock_forks: 1, ..Suite::default() },
+            classes,
+            history: History::default(),
+            records: false,
+        };
         (0..seconds.len()).for_each(|id| case.record(id, seconds[id], load, Outcome::Passed));
         case
     }
@@ -48,7 +53,7 @@ impl Case {
             &self.classes,
             &self.history,
             &Ties::default(),
-            Default::default(),
+            Scope { records: self.records, ..Scope::default() },
             &settings,
             Machine { cores, total_memory: 1 << 37, usable_memory: 1 << 37 },
         )
@@ -113,6 +118,20 @@ fn a_first_run_is_planned_from_the_class_files() {
 
     case.classes.iter_mut().for_each(|class| class.facts.test_methods = 200);
     assert_eq!(case.forks(4), 4);
+}
+
+#[test]
+fn a_first_recording_in_one_fork_keeps_stock_order() {
+    let mut case = Case::measured(&[1.0; 50], 1.0);
+    case.history = History::default();
+    for (id, class) in case.classes.iter_mut().enumerate() {
+        class.facts = Facts { test_methods: 20, sleeps: id == 30, ..Facts::default() };
+    }
+    let first = |case: &Case| case.plan(2, Forks::Unset).assignments.unwrap()[0].classes[0];
+    assert_eq!((case.forks(2), first(&case)), (1, 30));
+
+    case.records = true;
+    assert_eq!((case.forks(2), first(&case)), (1, 0));
 }
 
 #[test]

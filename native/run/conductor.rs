@@ -10,16 +10,16 @@ use super::recorder::{self, Recorder};
 use super::state::{Roster, SAMPLE_SECONDS, State};
 use super::{Shared, checkout, inquiries};
 use crate::classes::ClassId;
-use crate::footprint::{Footprints, Needs};
+use crate::footprint::Footprints;
 use crate::history::{self, History, RunRecord, Store, Stored, median};
-use crate::plan::{self, Assignment, Compiler, Plan, Prepared, Stores};
+use crate::plan::{self, Assignment, Compiler, Plan, Prepared, Scope, Stores};
 use crate::report::json::{Ending, Seconds, SuiteRun};
 use crate::report::{Console, Flake, Progress, Tally};
 use crate::schedule::{SuiteId, UnitId};
 use crate::select::{self, Mode};
 use crate::settings::Settings;
 use crate::suite::Suite;
-use crate::verdict::{Cancelled, Case, Fault, Happening, Judge, Notice, Runner, Verdict};
+use crate::verdict::{Cancelled, Case, Fault, Happening, Insight, Judge, Notice, Runner, Verdict};
 use crate::wire::Message;
 
 const FIRST_PROGRESS_SECONDS: f64 = 15.0;
@@ -309,11 +309,7 @@ impl Runner for LiveRunner<'_> {
         self.shared.lock().now() - self.began
     }
 
-    fn needs(&mut self, known: &[ClassId]) -> Option<Needs> {
-        recorder::needs(self, known)
-    }
-
-    fn can_repeat(&mut self, classes: &[ClassId]) -> bool {
-        recorder::can_repeat(self, classes)
+    fn insight(&mut self, scope: &Scope) -> Option<Insight> {
+        recorder::insight(self, scope)
     }
 }

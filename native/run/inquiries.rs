@@ -39,7 +39,7 @@ pub fn explain(runner: &LiveRunner, choices: (&Passes, Option<&Selection>), patt
 pub fn plan(runner: &LiveRunner, case: Case) -> Message {
     let (Case { suite, classes, plan, history }, settings) = (case, runner.settings);
     let ties = Ties::of(suite, &Analysis::with(settings, suite, classes, runner.footprints));
-    let mut together = plan::inseparable(classes, &[&settings.rules[..], &history.rules_in_force(classes)].concat());
+    let mut together = plan::inseparable(classes, &plan::rules(settings, history, classes));
     together.extend(ties.groups.into_iter().chain(ties.orders.into_iter().map(|(first, second)| vec![first, second])));
     let add =
         |file: &mut PlanFile| file.add(&suite.shared_key, classes, &plan.estimates, &together, plan.restart_cpu(suite));

@@ -8,13 +8,13 @@ use super::conductor::LiveRunner;
 use crate::classes::ClassId;
 use crate::footprint::{Analysis, Benign, Footprints, Needs, Recording};
 use crate::history::{ABSENCE_MILLIS, Stored};
-use crate::plan::{Plan, Stores};
+use crate::plan::{Plan, Scope, Stores};
 use crate::report::Console;
 use crate::schedule::{ForkId, SuiteId};
 use crate::select::{self, Observed, Outcome, Selection};
 use crate::settings::Settings;
 use crate::suite::Suite;
-use crate::verdict::Verdict;
+use crate::verdict::{Insight, Verdict};
 use crate::wire::Message;
 
 /// The host puts it into the scratch folder.
@@ -92,26 +92,20 @@ fn merged(mut stored: Footprints, recording: Recording, at: u64, console: Consol
     stored.compacted(|name, footprint| suite.filtered || present.contains(name) || footprint.at + ABSENCE_MILLIS > at)
 }
 
-/// By the stored footprints and this run's so far. There are none if that of one of `known` is not.
-pub fn needs(runner: &LiveRunner, known: &[ClassId]) -> Option<Needs> {
+pub fn insight(runner: &LiveRunner, scope: &Scope) -> Option<Insight> {
     let Console { suite, classes } = runner.console;
-    let fresh = so_far(runner)?;
+    let fresh = runner.shared.lock().desk(runner.id).recorder.as_ref()?.recording.footprints.clone();
     let hides_state = STATEFUL_LIBRARIES.iter().any(|name| suite.has_jar(name)) || !runner.settings.benign.is_empty();
-    let is_known = |&id: &ClassId| !hides_state && fresh.is_complete(&classes[id]);
-    known.iter().all(is_known).then_some(())?;
+    let is_spared = |id| scope.left_out.contains(&id) && !scope.elsewhere.contains(&id);
+    let source = |id| if is_spared(id) { runner.footprints } else { &fresh };
+    let is_transparent = |&id: &ClassId| !hides_state && source(id).is_complete(&classes[id]);
+    let transparent = (0..classes.len()).filter(is_transparent).collect();
     let footprints = runner.footprints.clone().overlaid(fresh);
-    Some(Needs::from_analysis(&Analysis::with(runner.settings, suite, classes, &footprints)))
-}
-
-pub fn can_repeat(runner: &LiveRunner, repeated: &[ClassId]) -> bool {
-    let Console { suite, classes } = runner.console;
-    let footprints = runner.footprints.clone().overlaid(so_far(runner).unwrap_or_default());
-    let changed = Analysis::with(runner.settings, suite, classes, &footprints).users_of_changed_files();
-    repeated.iter().all(|id| !changed.contains(id) && !footprints.uses_any(&classes[*id], &["process ", "connection "]))
-}
-
-fn so_far(runner: &LiveRunner) -> Option<Footprints> {
-    Some(runner.shared.lock().desk(runner.id).recorder.as_ref()?.recording.footprints.clone())
+    let analysis = Analysis::with(runner.settings, suite, classes, &footprints);
+    let mut unrepeatable = analysis.users_of_changed_files();
+    unrepeatable
+        .extend((0..classes.len()).filter(|&id| footprints.uses_any(&classes[id], &["process ", "connection "])));
+    Some(Insight { needs: Needs::from_analysis(&analysis), transparent, unrepeatable })
 }
 
 fn report(runner: &LiveRunner, analysis: &Analysis) {

@@ -1,19 +1,28 @@
 //! Keeps the stock verdict where classes were left out, or ran before their dependencies were known.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::{Cancelled, Fault, Judge, Notice, Runner};
+use super::{Cancelled, Judge, Notice, Runner};
 use crate::classes::ClassId;
 use crate::footprint::{Need, Needs, closure};
 use crate::plan::Scope;
+
+/// What the stored footprints and those of this run show.
+pub struct Insight {
+    pub needs: Needs,
+    /// The classes that can need nothing beyond `needs`.
+    pub transparent: HashSet<ClassId>,
+    /// A second run of these may not find the world outside its JVM as the first did.
+    pub unrepeatable: HashSet<ClassId>,
+}
 
 impl<R: Runner> Judge<'_, R> {
     /// Runs in stock order the classes that this run's footprints show to have missed state that they get in stock.
     pub(super) fn follow_up(&mut self) -> Result<(), Cancelled> {
         let is_due = self.case.plan.scope.records && !self.halted && !self.limit_reached(0);
-        let Some(needs) = is_due.then(|| self.runner.needs(&[])).flatten() else { return Ok(()) };
-        let classes = self.with_needs(self.deprived(&needs), &needs);
-        let is_sure = classes.is_empty() || self.repeat(classes.into_iter().collect())?;
+        let Some(insight) = is_due.then(|| self.runner.insight(&self.case.plan.scope)).flatten() else { return Ok(()) };
+        let classes = self.with_needs(self.deprived(&insight.needs), &insight.needs);
+        let is_sure = classes.is_empty() || self.repeat(classes.into_iter().collect(), &insight)?;
         self.verdict.has_followed_up = is_sure && !self.halted;
         Ok(())
     }
@@ -26,6 +35,7 @@ impl<R: Runner> Judge<'_, R> {
         let stretch_of: HashMap<ClassId, usize> =
             stretches.flat_map(|(stretch, classes)| classes.iter().map(move |&class| (class, stretch))).collect();
         let was_met = |need: &Need| match stretch_of.get(&need.writer).zip(stretch_of.get(&need.reader)) {
+            _ if self.replayed.contains(&need.writer) && self.replayed.contains(&need.reader) => true,
             // A second run of a class that leaves files may fail where stock's one run does not.
             Some((writer, reader)) => !need.is_in_memory || writer == reader,
             None => elsewhere.contains(&need.writer),
@@ -41,31 +51,24 @@ impl<R: Runner> Judge<'_, R> {
     }
 
     /// Returns whether the outcome is sure to be stock's.
-    fn repeat(&mut self, classes: Vec<ClassId>) -> Result<bool, Cancelled> {
-        self.left_out.retain(|class| classes.binary_search(class).is_err());
+    fn repeat(&mut self, classes: Vec<ClassId>, insight: &Insight) -> Result<bool, Cancelled> {
+        // The others that were left out stay so unless they fail, which may be for want of state that is hidden.
+        self.left_out.retain(|class| classes.binary_search(class).is_err() || !insight.transparent.contains(class));
+        let on_trial: Vec<ClassId> = classes.iter().copied().filter(|class| self.left_out.contains(class)).collect();
+        let can_repeat = classes.iter().all(|class| !insight.unrepeatable.contains(class));
         self.verdict.repeated = true;
         self.runner.tell(Notice::FollowingUp(classes.len()));
-        let earlier_faults = self.verdict.faults.len();
-        self.run_in_stock_order(classes.clone(), true)?;
-        let class_of = |fault: &Fault| if let Fault::FailsInStockOrder(class, _) = fault { Some(*class) } else { None };
-        let failed: Vec<ClassId> = self.verdict.faults[earlier_faults..].iter().filter_map(class_of).collect();
-        if failed.is_empty() {
+        let failed = self.run_unseen_but(classes, &on_trial, true)?;
+        if can_repeat && failed.iter().all(|results| insight.transparent.contains(&results.class)) {
+            self.blame(failed);
             return Ok(true);
         }
-        let can_repeat = self.runner.can_repeat(&classes);
-        if can_repeat && self.runner.needs(&failed).is_some() {
-            return Ok(true);
-        }
-        self.verdict.faults.extract_if(earlier_faults.., |fault| class_of(fault).is_some()).for_each(drop);
-        for class in &failed {
-            self.verdict.settled.entry(*class).and_modify(|results| results.is_polluted = false);
-        }
-        match can_repeat {
-            // They may need state that the agent cannot see.
-            true => self.replay_stock_order(failed)?,
-            false => self.runner.tell(Notice::FailedAgain(failed[0])),
-        }
-        Ok(can_repeat)
+        let (open, excused): (Vec<ClassId>, Vec<ClassId>) =
+            failed.iter().map(|results| results.class).partition(|class| can_repeat || on_trial.contains(class));
+        excused.iter().take(1).for_each(|&class| self.runner.tell(Notice::FailedAgain(class)));
+        self.left_out.retain(|class| !open.contains(class));
+        self.replay_stock_order(open)?;
+        Ok(excused.is_empty())
     }
 
     /// Of the classes that were left out, takes back those that a run of `open` in stock order may need.
@@ -73,7 +76,11 @@ impl<R: Runner> Judge<'_, R> {
         if self.left_out.is_empty() {
             return Vec::new();
         }
-        let needed = self.runner.needs(open).map(|needs| self.with_needs(open.iter().copied().collect(), &needs));
+        let insight = self
+            .runner
+            .insight(&self.case.plan.scope)
+            .filter(|insight| open.iter().all(|class| insight.transparent.contains(class)));
+        let needed = insight.map(|insight| self.with_needs(open.iter().copied().collect(), &insight.needs));
         let shares_jvm = |class: &ClassId| {
             self.case.suite.classes_per_fork.is_none_or(|size| open.iter().any(|other| other / size == class / size))
         };

@@ -18,12 +18,13 @@ mod tests;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 pub use diagnose::{Diagnosis, Selector};
+pub use follow_up::Insight;
 pub use results::{ClassReport, Ending, Failure, Outcome, Report, TestReport, method_of};
 
 use crate::classes::{ClassId, TestClass};
-use crate::footprint::Needs;
+
 use crate::history::History;
-use crate::plan::{Assignment, Plan};
+use crate::plan::{Assignment, Plan, Scope};
 use crate::schedule::{ForkId, UnitId};
 use crate::settings::Rule;
 use crate::suite::Suite;
@@ -73,10 +74,8 @@ pub trait Runner {
     fn discard(&mut self, unit: UnitId);
     fn tell(&mut self, notice: Notice);
     fn seconds(&self) -> f64;
-    /// By the footprints so far, if the run records and those of these classes are known.
-    fn needs(&mut self, known: &[ClassId]) -> Option<Needs>;
-    /// Whether the footprints show that a second run of these classes finds the world outside its JVM as the first did.
-    fn can_repeat(&mut self, classes: &[ClassId]) -> bool;
+    /// What the footprints show so far, if the run records.
+    fn insight(&mut self, scope: &Scope) -> Option<Insight>;
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -174,6 +173,8 @@ pub struct Judge<'a, R> {
     left_out: BTreeSet<ClassId>,
     /// The classes that each fork has run, in order.
     sequences: HashMap<ForkId, Vec<ClassId>>,
+    /// The classes of the latest replay of the stock order.
+    replayed: BTreeSet<ClassId>,
     /// When each class first ran, to tell which ran beside a failure.
     spans: Vec<(ClassId, ForkId, f64, f64)>,
     /// The reports of sliced classes that wait for their other slices.
@@ -198,6 +199,7 @@ impl<'a, R: Runner> Judge<'a, R> {
             suspects: BTreeMap::new(),
             left_out: case.plan.scope.left_out.clone(),
             sequences: HashMap::new(),
+            replayed: BTreeSet::new(),
             spans: Vec::new(),
             slices: HashMap::new(),
             failures: 0,

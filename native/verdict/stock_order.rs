@@ -5,6 +5,12 @@ use std::collections::HashSet;
 use super::{Cancelled, ClassReport, Ending, Fault, Judge, Notice, Report, Runner};
 use crate::classes::{self, ClassId};
 
+pub(super) struct Leftover {
+    /// A crash kept them from running.
+    never_began: Vec<ClassId>,
+    unseen_failures: Vec<ClassReport>,
+}
+
 impl<R: Runner> Judge<'_, R> {
     /// Runs the suite from its start up to the last of these classes, repeating settled ones unseen.
     pub(super) fn replay_stock_order(&mut self, mut open: Vec<ClassId>) -> Result<(), Cancelled> {
@@ -26,14 +32,35 @@ impl<R: Runner> Judge<'_, R> {
         let waiting: Vec<ClassId> = classes.iter().copied().filter(is_waiting).collect();
         self.verdict.repeated = true;
         self.runner.tell(Notice::ReplayingStockOrder(classes.len()));
-        self.run_unseen_but(classes, &waiting, true)
+        self.replayed = classes.iter().copied().collect();
+        let failed = self.run_unseen_but(classes, &waiting, true)?;
+        self.blame(failed);
+        Ok(())
     }
 
     pub(super) fn run_in_stock_order(&mut self, classes: Vec<ClassId>, alone: bool) -> Result<(), Cancelled> {
-        self.run_unseen_but(classes, &[], alone)
+        let failed = self.run_unseen_but(classes, &[], alone)?;
+        self.blame(failed);
+        Ok(())
     }
 
-    fn run_unseen_but(&mut self, classes: Vec<ClassId>, waiting: &[ClassId], alone: bool) -> Result<(), Cancelled> {
+    /// Fails the build for failures that the tool has not seen.
+    pub(super) fn blame(&mut self, failed: Vec<ClassReport>) {
+        for results in failed {
+            self.verdict.settled.entry(results.class).and_modify(|earlier| earlier.is_polluted = true);
+            let tests = results.failures().map(|test| test.name.clone()).collect();
+            self.verdict.faults.push(Fault::FailsInStockOrder(results.class, tests));
+        }
+    }
+
+    /// The tool sees neither the settled classes nor those that wait. Returns their new failures.
+    pub(super) fn run_unseen_but(
+        &mut self,
+        classes: Vec<ClassId>,
+        waiting: &[ClassId],
+        alone: bool,
+    ) -> Result<Vec<ClassReport>, Cancelled> {
+        let mut failed = Vec::new();
         let size = self.case.suite.classes_per_fork.unwrap_or(usize::MAX);
         let of_other_shards = classes.iter().filter(|class| self.verdict.elsewhere.contains(class));
         let waiting: &[ClassId] = &waiting.iter().chain(of_other_shards).copied().collect::<Vec<_>>();
@@ -47,14 +74,16 @@ impl<R: Runner> Judge<'_, R> {
                 assignment.unit.alone = alone;
                 let (report, fork_failed) = self.run_one(assignment)?;
                 self.verdict.blamed.extend(fork_failed.then_some(report.fork));
-                rest = self.settle_as_it_stands(report, waiting);
+                let leftover = self.settle_as_it_stands(report, waiting);
+                rest = leftover.never_began;
+                failed.extend(leftover.unseen_failures);
             }
         }
-        Ok(())
+        Ok(failed)
     }
 
-    /// Takes a report for final, and returns the classes that a crash kept from running.
-    pub(super) fn settle_as_it_stands(&mut self, mut report: Report, waiting: &[ClassId]) -> Vec<ClassId> {
+    /// Takes a report for final.
+    pub(super) fn settle_as_it_stands(&mut self, mut report: Report, waiting: &[ClassId]) -> Leftover {
         let culprit = report.culprit();
         self.verdict.has_stray_failure |= report.stray_failure;
         let ended_early = matches!(report.ending, Ending::Crashed(_) | Ending::TimedOut(_));
@@ -64,6 +93,7 @@ impl<R: Runner> Judge<'_, R> {
         for class in rest.extract_if(.., |&mut class| !ended_early || Some(class) == culprit) {
             report.classes.push(ClassReport { class, ..Default::default() });
         }
+        let mut unseen_failures = Vec::new();
         let first_in_jvm = report.assignment.unit.own_jvm;
         for (position, mut results) in report.classes.into_iter().enumerate() {
             let class = results.class;
@@ -72,15 +102,12 @@ impl<R: Runner> Judge<'_, R> {
                 self.suspects.remove(&class);
                 results.lost.clear();
             }
-            match self.verdict.settled.get_mut(&class) {
+            match self.verdict.settled.get(&class) {
                 None if waiting.contains(&class) && Some(class) != culprit => {
-                    self.verdict.faults.extend(results.failed().then(|| fails_in_stock_order(&results)));
+                    unseen_failures.extend(results.failed().then_some(results));
                 }
                 None => self.settle(results, first_in_jvm && position == 0 && Some(class) != culprit),
-                Some(earlier) if results.failed() && !earlier.failed() => {
-                    earlier.is_polluted = true;
-                    self.verdict.faults.push(fails_in_stock_order(&results))
-                }
+                Some(earlier) if results.failed() && !earlier.failed() => unseen_failures.push(results),
                 Some(_) => {}
             }
         }
@@ -98,10 +125,6 @@ impl<R: Runner> Judge<'_, R> {
             }
             Ending::Finished | Ending::Undelivered => {}
         }
-        if culprit.is_some() { rest } else { Vec::new() }
+        Leftover { never_began: if culprit.is_some() { rest } else { Vec::new() }, unseen_failures }
     }
-}
-
-fn fails_in_stock_order(results: &ClassReport) -> Fault {
-    Fault::FailsInStockOrder(results.class, results.failures().map(|test| test.name.clone()).collect())
 }

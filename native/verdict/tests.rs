@@ -186,19 +186,19 @@ impl Runner for Stage<'_> {
     fn tell(&mut self, _: Notice) {}
 
     /// The agent sees each pollution, and no other need.
-    fn needs(&mut self, known: &[ClassId]) -> Option<Needs> {
+    fn insight(&mut self, _: &Scope) -> Option<Insight> {
         let need = |(reader, nature): (ClassId, &Nature)| match *nature {
             Nature::PollutedBy(writer) | Nature::ReadsAndNeeds(writer, _) if writer < reader => {
                 Some(Need { reader, writer, is_in_memory: true })
             }
             _ => None,
         };
-        let is_hidden = known.iter().any(|&class| matches!(self.natures[class], Nature::ReadsAndNeeds(..)));
-        (!is_hidden).then(|| self.natures.iter().enumerate().filter_map(need).collect())
-    }
-
-    fn can_repeat(&mut self, classes: &[ClassId]) -> bool {
-        classes.iter().all(|&class| !matches!(self.natures[class], Nature::Flaky { .. }))
+        let those = |is: fn(&Nature) -> bool| (0..self.natures.len()).filter(|&id| is(&self.natures[id])).collect();
+        Some(Insight {
+            needs: self.natures.iter().enumerate().filter_map(need).collect(),
+            transparent: those(|nature| !matches!(nature, Nature::Needs(_) | Nature::ReadsAndNeeds(..))),
+            unrepeatable: those(|nature| matches!(nature, Nature::Flaky { .. })),
+        })
     }
 
     fn seconds(&self) -> f64 {
@@ -213,6 +213,7 @@ struct World {
     history: History,
     passing_seconds: f64,
     records: bool,
+    left_out: BTreeSet<ClassId>,
     under_load: std::cell::Cell<bool>,
 }
 
@@ -231,6 +232,7 @@ impl World {
             history: History::default(),
             passing_seconds: 0.1,
             records: false,
+            left_out: BTreeSet::new(),
             under_load: false.into(),
         }
     }
@@ -243,7 +245,7 @@ impl World {
             &self.classes,
             &self.history,
             &Ties::default(),
-            Scope { records: self.records, ..Scope::default() },
+            Scope { records: self.records, left_out: self.left_out.clone(), ..Scope::default() },
             &settings,
             machine,
         );
@@ -330,11 +332,14 @@ proptest! {
     }
 
     #[test]
-    fn a_recording_is_red_just_where_stock_is(mut natures in any_natures(true), is_polluted: bool, dice: u64) {
+    fn a_recording_is_red_just_where_stock_is(mut natures in any_natures(true), is_polluted: bool, spared: [bool; 3], dice: u64) {
         let last = natures.len();
         natures.extend([Nature::Passes, Nature::Passes]);
         natures.push(if is_polluted { Nature::PollutedBy(last + 1) } else { Nature::ReadsAndNeeds(last + 1, last) });
-        let world = World { records: true, ..World::new(natures, Suite::default()) };
+        // The writer has changed; any of the classes around it may have been left out.
+        let left_out = [0, last, last + 2].into_iter().zip(spared).filter_map(|(class, is)| is.then_some(class)).collect();
+        natures[0] = Nature::Passes;
+        let world = World { records: true, left_out, ..World::new(natures, Suite::default()) };
         let (verdict, stage) = world.run(dice);
 
         let is_red = !verdict.faults.is_empty() || stage.published.iter().any(|(_, passed)| !passed);

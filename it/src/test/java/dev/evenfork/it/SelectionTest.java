@@ -210,12 +210,19 @@ class SelectionTest {
     project
         .library("com.h2database:h2:2.2.224")
         .test("ATest", run.formatted("create table t(i int)"))
-        .test("BTest", run.formatted("select 1 from t"));
+        .source("State", "class State { static int value; }")
+        .test("BTest", run.formatted("select 1 from t"))
+        .test("CTest", "j.note = \"1\";")
+        .test("DTest", "j.note = \"\" + State.value;" + run.formatted("select 1 from t"));
     project.runTests(CHANGED, ONE_FORK).green();
 
     project.edit(test("B"), "select 1", "select 2");
 
     project.runTests(CHANGED).green().saying("selected 1 of", "2 classes in stock order");
+
+    // The new writer takes back its reader, which was left out with the class that makes its table.
+    project.edit(test("C"), "j.note", "State.value = 1; j.note");
+    project.runTests(CHANGED).green().saying("selected 1 of", "4 classes in stock order");
   }
 
   @BothTools

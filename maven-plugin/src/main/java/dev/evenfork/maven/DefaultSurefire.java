@@ -40,7 +40,7 @@ final class DefaultSurefire {
 
   void raiseWhereSafe() {
     List<MavenProject> projects =
-        maven.getProjects().stream()
+        EvenforkExtension.coveredProjects(maven).stream()
             .filter(this::hasUnnamedOldVersion)
             .collect(Collectors.toList());
     if (projects.isEmpty() || !isAvailable()) {
@@ -65,7 +65,7 @@ final class DefaultSurefire {
 
   private boolean hasUnnamedOldVersion(MavenProject project) {
     Plugin plugin = project.getPlugin(SUREFIRE);
-    if (plugin == null || !EvenforkExtension.covers(maven, project)) {
+    if (plugin == null) {
       return false;
     }
     // A packaging that a plugin brings may bind no version, and then gets the newest.

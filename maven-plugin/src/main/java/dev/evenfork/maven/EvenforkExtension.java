@@ -3,6 +3,8 @@ package dev.evenfork.maven;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.stream.Collectors;
 import javax.inject.Inject;
 import javax.inject.Named;
 import javax.inject.Singleton;
@@ -44,8 +46,11 @@ public final class EvenforkExtension extends AbstractMavenLifecycleParticipant
   }
 
   /** Where no POM declares the plugin, it is an extension of the whole build. */
-  static boolean covers(MavenSession session, MavenProject project) {
-    return project.getPlugin(PLUGIN) != null || isUndeclared(session);
+  static List<MavenProject> coveredProjects(MavenSession session) {
+    boolean coversAll = isUndeclared(session);
+    return session.getProjects().stream()
+        .filter(project -> coversAll || project.getPlugin(PLUGIN) != null)
+        .collect(Collectors.toList());
   }
 
   private static boolean isUndeclared(MavenSession session) {

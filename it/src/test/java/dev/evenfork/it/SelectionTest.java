@@ -222,7 +222,7 @@ class SelectionTest {
 
     // The new writer takes back its reader, which was left out with the class that makes its table.
     project.edit(test("C"), "j.note", "State.value = 1; j.note");
-    project.runTests(CHANGED).green().saying("selected 1 of", "4 classes in stock order");
+    project.runTests(CHANGED).green().saying("turn out to share state", "4 classes in stock order");
   }
 
   @BothTools

@@ -1,6 +1,7 @@
 //! Times selection, with the planning that follows, after one class has changed, and reports its peak memory (Linux).
 //!
-//! `cargo bench --bench select -- [CLASSES]`. A tenth of the classes are tests, each of which uses 200 others.
+//! `cargo bench --bench select -- [CLASSES]`. A tenth of the classes are tests, each of which runs a quarter of the
+//! methods of 200 others.
 //! A cold run has none of the files in the system's cache.
 
 mod common;
@@ -127,7 +128,11 @@ fn pass_all(folder: &Path, count: usize, mode: Mode) {
     let (suite, Prepared { classes, selection, plan, .. }) = select(folder, count, mode, &mut stores);
     let (mut verdict, mut observed) = (Verdict::default(), Observed::default());
     for class in 0..classes.len() {
-        let used = (0..USED).map(|step| format!("class {}", path(neighbour(class * 10, step)).replace('/', ".")));
+        let used = (0..USED).flat_map(|step| {
+            let name = path(neighbour(class * 10, step)).replace('/', ".");
+            let methods = (0..METHODS).filter(move |method| (method + class + step) % 4 == 0);
+            [format!("class {name}")].into_iter().chain(methods.map(move |at| format!("method {name};method{at}")))
+        });
         observed.note(&suite, 0, &[class], &Message::new("footprint").with_all("input", used));
         verdict.settled.insert(class, ClassReport { class, tests: vec![TestReport::default()], ..Default::default() });
     }

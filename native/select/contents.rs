@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use walkdir::WalkDir;
 use zip::ZipArchive;
 
+use super::bodies::Division;
 use super::links::{Find, Links, Sight};
 use super::outline::outline;
 use crate::classes::digest;
@@ -41,6 +42,8 @@ pub struct Contents {
     pub library_packages: HashSet<String>,
     /// A library may find tests without being asked, as Cucumber does.
     pub has_other_engine: bool,
+    /// The folders and jars that hold the entries.
+    pub sources: Vec<PathBuf>,
 }
 
 /// Whether a class path entry is the build's own output, rather than a library.
@@ -107,7 +110,32 @@ impl Contents {
         // Which of two copies is loaded depends on where the own entries stand among the libraries.
         let is_shadowing = digests.len() > class_path.len() - own.len();
         digests.extend(class_path.iter().filter(|_| is_shadowing).map(|entry| u64::from(own.contains(&&**entry))));
-        Ok(Self { libraries: combine(digests), names, ..contents })
+        Ok(Self {
+            libraries: combine(digests),
+            names,
+            sources: own.into_iter().map(PathBuf::from).collect(),
+            ..contents
+        })
+    }
+
+    /// Reads these classes again. One that has changed meanwhile, or that has several copies, stays undivided.
+    pub fn divide(&self, classes: &HashSet<usize>) -> HashMap<usize, Division> {
+        let mut divisions = HashMap::new();
+        for source in self.sources.iter().filter(|_| !classes.is_empty()) {
+            let mut jar = source.is_file().then(|| open(source).ok()).flatten();
+            let mut divide = |id: usize| {
+                let mut bytes = Vec::new();
+                match &mut jar {
+                    Some(jar) => jar.by_name(&self.names[id]).ok()?.read_to_end(&mut bytes),
+                    None => File::open(source.join(&self.names[id])).ok()?.read_to_end(&mut bytes),
+                }
+                .ok()?;
+                let outline = outline(&bytes).filter(|outline| outline.digest == self.entries[id].digest)?;
+                Some((id, Division::of(&outline)))
+            };
+            divisions.extend(classes.iter().filter_map(|&id| divide(id)));
+        }
+        divisions
     }
 
     pub fn find(&self, name: &str) -> Option<usize> {

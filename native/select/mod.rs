@@ -1,5 +1,6 @@
 //! Leaves out the classes that have passed with just the inputs that they have now.
 
+mod bodies;
 mod contents;
 mod graph;
 mod inputs;
@@ -12,7 +13,8 @@ mod setup;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeSet, HashSet};
+use std::cell::LazyCell;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
 use rayon::prelude::*;
@@ -29,8 +31,9 @@ use crate::history::History;
 use crate::plan;
 use crate::settings::Settings;
 use crate::suite::Suite;
+use bodies::Bodies;
 use inputs::Inputs;
-use passes::Pass;
+use passes::{InputId, Pass};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -125,6 +128,7 @@ impl Selection {
         // Taken now, since tests may write to these files.
         inputs.common(mode).iter().for_each(|name| _ = inputs.digest(name));
         let holds = holding(&inputs, &passes, classes, mode);
+        let edits = edited_bodies(&inputs, &passes, &holds);
         let carrier = plan::carrier(suite, classes);
         let judge = |(id, class): (ClassId, &TestClass)| {
             let record = passes.classes.get(&class.name);
@@ -133,7 +137,12 @@ impl Selection {
                 return Err(doubt.filter(|doubt| *doubt == Reason::Flaky).unwrap_or(Reason::Failed));
             }
             let objection = |pass: &Pass| {
-                let changed = pass.inputs.iter().find(|&&input| holds.get(input as usize) != Some(&true));
+                let ran = LazyCell::new(|| pass.bodies.numbers());
+                let is_changed = |&(position, input): &(usize, &InputId)| {
+                    let missed_it = |edited: &Bodies| ran.get(position).is_some_and(|ran| ran & edited == 0);
+                    holds.get(*input as usize) != Some(&Some(true)) && !edits.get(input).is_some_and(missed_it)
+                };
+                let changed = pass.inputs.iter().enumerate().find(is_changed).map(|(_, input)| input);
                 let name = |&input: &u32| passes.inputs.get_index(input as usize).map(|(name, _)| name.clone());
                 let has_moved = Some(id) == carrier && !pass.was_first || pass.after != after(needs, classes, id);
                 changed
@@ -227,7 +236,7 @@ impl Selection {
 }
 
 /// By input, whether it still has that digest. Those of other modes are not looked at.
-fn holding(inputs: &Inputs, passes: &Passes, classes: &[TestClass], mode: Mode) -> Vec<bool> {
+fn holding(inputs: &Inputs, passes: &Passes, classes: &[TestClass], mode: Mode) -> Vec<Option<bool>> {
     let mut is_asked = vec![false; passes.inputs.len()];
     let known = classes.iter().filter_map(|class| passes.classes.get(&class.name)).flat_map(|record| &record.passes);
     for &input in known.filter(|pass| pass.mode == mode).flat_map(|pass| &pass.inputs) {
@@ -235,9 +244,17 @@ fn holding(inputs: &Inputs, passes: &Passes, classes: &[TestClass], mode: Mode) 
     }
     let holds = |(id, &is_asked): (usize, &bool)| {
         let (name, digest) = &passes.inputs[id];
-        is_asked && inputs.digest(name) == Some(*digest)
+        is_asked.then(|| inputs.digest(name) == Some(*digest))
     };
     is_asked.par_iter().enumerate().map(holds).collect()
+}
+
+/// For the classes among the inputs in which nothing but bodies has changed, which ones.
+fn edited_bodies(inputs: &Inputs, passes: &Passes, holds: &[Option<bool>]) -> HashMap<InputId, Bodies> {
+    let entry = |id: InputId| inputs.contents.find_class(passes.inputs[id as usize].0.strip_prefix("class ")?);
+    let changed = || passes.divisions.iter().filter(|(id, _)| holds.get(**id as usize) == Some(&Some(false)));
+    let now = inputs.contents.divide(&changed().filter_map(|(&id, _)| entry(id)).collect());
+    changed().filter_map(|(&id, earlier)| Some((id, now.get(&entry(id)?)?.edits_since(earlier)?))).collect()
 }
 
 /// The classes that set up a whole TestNG suite.

@@ -1,10 +1,12 @@
 //! Turns what the agent saw a class use into its inputs. `Inputs.java` is the other end.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexSet;
 
+use super::bodies::{Bodies, Division};
 use super::contents::is_own;
 use super::inputs::Inputs;
 use super::outline::Mention;
@@ -14,6 +16,8 @@ use crate::schedule::ForkId;
 use crate::suite::Suite;
 use crate::wire::Message;
 
+/// A class has this input if it ran too many methods to list.
+const ANY_METHOD: &str = "method *";
 const SYSTEM_FOLDERS: [&str; 3] = ["/dev", "/proc", "/sys"];
 
 /// The agent's reports of one run.
@@ -30,6 +34,10 @@ pub struct Digested<'a> {
     inputs: &'a Inputs,
     /// By the agent's names. One that is no input has none.
     meanings: Vec<Option<String>>,
+    /// Likewise, each method's class, as an entry of the class path, and its name.
+    methods: Vec<Option<(usize, &'a str)>>,
+    /// Of the classes whose methods the agent has told apart.
+    divisions: HashMap<usize, Division>,
 }
 
 impl Observed {
@@ -68,7 +76,7 @@ impl Observed {
         let meaning = |input: &String| {
             let (kind, name) = input.split_once(' ')?;
             let input = match kind {
-                "output" | "bound" => return None,
+                "output" | "bound" | "method" => return None,
                 // The system chose it, for a server that the tests have started.
                 "port" if name.parse().is_ok_and(|port: u16| port >= FIRST_DYNAMIC_PORT) => return None,
                 "class" | "lines" => return (!is_of_a_library(name, inputs)).then(|| input.clone()),
@@ -80,7 +88,15 @@ impl Observed {
             };
             Some(if secrets.are_in(&input) { "unknown it builds a name from a secret".into() } else { input })
         };
-        Digested { observed: self, inputs, meanings: self.names.iter().map(meaning).collect() }
+        // This weaver copies a body into other classes, where it runs unseen.
+        let is_woven = suite.jvm_args.iter().any(|arg| arg.contains("aspectj"));
+        let method = |input: &'a String| {
+            let (class, name) = input.strip_prefix("method ").filter(|_| !is_woven)?.split_once(';')?;
+            Some((inputs.contents.find_class(class)?, name))
+        };
+        let methods: Vec<_> = self.names.iter().map(method).collect();
+        let divisions = inputs.contents.divide(&methods.iter().flatten().map(|&(class, _)| class).collect());
+        Digested { observed: self, inputs, meanings: self.names.iter().map(meaning).collect(), methods, divisions }
     }
 }
 
@@ -112,17 +128,11 @@ impl Digested<'_> {
         let contents = &self.inputs.contents;
         let seen = self.observed.by_class.get(&id).into_iter().flatten();
         let mut inputs: BTreeSet<String> = seen.filter_map(|&name| self.meanings[name as usize].clone()).collect();
-        let nested = |id: usize| contents.starting_with(&contents.names[id].replace(".class", "$"));
-        let declared = |id: usize| {
-            let targets = contents.entries[id].links.targets.iter();
-            targets.filter(|(_, mention)| *mention == Mention::Declaration).map(|&(target, _)| target as usize)
-        };
-        // The framework looks for tests in the nested classes of the class and of its ancestors.
-        let own = closure(contents.find_class(&class.name), |id| declared(id).chain(nested(id)).collect());
+        let (nested, declared) = (|id| self.nested(id), |id| self.declared(id));
         let ran = inputs.iter().filter_map(|input| contents.find_class(input.strip_prefix("class ")?));
         // Scala and Kotlin give some closures names like those of generated classes, which have no probes.
         let unprobed = |id: usize| nested(id).filter(|&inner| contents.names[inner].contains("$$"));
-        let used = closure(ran.chain(own), |id| declared(id).chain(unprobed(id)).collect());
+        let used = closure(ran.chain(self.own_entries(class)), |id| declared(id).chain(unprobed(id)).collect());
         // A static method that is called through a subclass can be hidden there.
         let called = used.iter().flat_map(|&id| &contents.entries[id].links.targets);
         let called = called.filter(|(_, mention)| *mention == Mention::StaticCall).map(|&(target, _)| target as usize);
@@ -135,6 +145,40 @@ impl Digested<'_> {
             inputs.insert(format!("class {name}"));
         }
         inputs
+    }
+
+    pub fn division_of(&self, input: &str) -> Option<(usize, &Division)> {
+        let entry = self.inputs.contents.find_class(input.strip_prefix("class ")?)?;
+        Some((entry, self.divisions.get(&entry)?))
+    }
+
+    /// The bodies that a class ran, by entry. There are none if that is unknown.
+    pub fn bodies_of(&self, id: ClassId, class: &TestClass) -> Option<HashMap<usize, Bodies>> {
+        let too_many = self.observed.names.get_index_of(ANY_METHOD);
+        let seen =
+            self.observed.by_class.get(&id).filter(|seen| too_many.is_none_or(|at| !seen.contains(&(at as u32))))?;
+        // People expect any edit to a test to run it.
+        let mut bodies: HashMap<_, _> = self.own_entries(class).into_iter().map(|own| (own, Bodies::MAX)).collect();
+        for (entry, method) in seen.iter().filter_map(|&name| self.methods[name as usize]) {
+            *bodies.entry(entry).or_default() |=
+                self.divisions.get(&entry).map_or(0, |found| found.bodies_named(method));
+        }
+        Some(bodies)
+    }
+
+    /// The framework looks for tests in the nested classes of the class and of its ancestors.
+    fn own_entries(&self, class: &TestClass) -> HashSet<usize> {
+        closure(self.inputs.contents.find_class(&class.name), |id| self.declared(id).chain(self.nested(id)).collect())
+    }
+
+    fn nested(&self, entry: usize) -> Range<usize> {
+        let contents = &self.inputs.contents;
+        contents.starting_with(&contents.names[entry].replace(".class", "$"))
+    }
+
+    fn declared(&self, entry: usize) -> impl Iterator<Item = usize> {
+        let targets = self.inputs.contents.entries[entry].links.targets.iter();
+        targets.filter(|(_, mention)| *mention == Mention::Declaration).map(|&(target, _)| target as usize)
     }
 }
 

@@ -2,6 +2,8 @@
 //!
 //! Debug information moves the other constants about, so each is digested by value and not by index.
 
+use std::ops::Range;
+
 use crate::classes::digest;
 
 /// Skipped, like the stack maps, which follow from the code.
@@ -16,8 +18,11 @@ const DEBUG_ATTRIBUTES: [&[u8]; 6] = [
 /// Constants and annotations nest far less, unless the file is damaged.
 const DEEPEST: usize = 32;
 const UTF8: u8 = 1;
+const CLASS: u8 = 7;
 const METHOD_REF: u8 = 10;
 const INTERFACE_METHOD_REF: u8 = 11;
+const NAME_AND_TYPE: u8 = 12;
+const SYNTHETIC: usize = 0x1000;
 
 /// Where a class file mentions a text.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,6 +40,23 @@ pub struct Outline<'a> {
     pub texts: Vec<(&'a [u8], Mention)>,
     /// The class and name of each method that it calls.
     pub calls: Vec<(&'a [u8], &'a [u8])>,
+    /// What the digest is taken of.
+    pub resolved: Vec<u8>,
+    /// The methods whose code matters only to those who run it, with its place in `resolved`.
+    pub bodies: Vec<(&'a [u8], Range<usize>)>,
+    pool: Vec<(u8, &'a [u8])>,
+}
+
+impl<'a> Outline<'a> {
+    /// Those that its code names, also in the descriptors of the members that it uses.
+    pub fn types(&self) -> impl Iterator<Item = &'a [u8]> {
+        let texts = |tag: u8, at: usize| {
+            let constants = self.pool.iter().filter(move |constant| constant.0 == tag);
+            constants.filter_map(move |(_, body)| Some(self.pool.get(number(&body[at..]))?.1))
+        };
+        let parts = texts(NAME_AND_TYPE, 2).flat_map(|descriptor| descriptor.split(|&byte| byte == b';'));
+        texts(CLASS, 0).chain(parts.filter_map(|part| part.splitn(2, |&byte| byte == b'L').nth(1)))
+    }
 }
 
 /// There is none for a file that is damaged, or whose constants are of a later Java's kinds.
@@ -45,20 +67,26 @@ pub fn outline(bytes: &[u8]) -> Option<Outline<'_>> {
         mentions: Vec::new(),
         mention: Mention::Anywhere,
         resolved: Vec::with_capacity(2 * bytes.len()),
+        separable_method: None,
+        bodies: Vec::new(),
         has_unknown_part: false,
     };
     walk.class()?;
     if walk.has_unknown_part {
         walk.mentions.iter_mut().for_each(|mention| *mention = mention.or(Some(Mention::Anywhere)));
+        (walk.resolved, walk.bodies) = (bytes.into(), Vec::new());
     }
     let constants = || walk.pool.iter().zip(&walk.mentions);
     let texts = constants().filter(|((tag, _), _)| *tag == UTF8).filter_map(|((_, text), at)| Some((*text, (*at)?)));
     let part = |body: &[u8], at: usize| Some(walk.pool.get(number(body.get(at..at + 2)?))?.1);
     let calls = walk.pool.iter().filter(|(tag, _)| matches!(*tag, METHOD_REF | INTERFACE_METHOD_REF));
     Some(Outline {
-        digest: digest(if walk.has_unknown_part { bytes } else { &walk.resolved }),
+        digest: digest(&walk.resolved),
         texts: texts.collect(),
         calls: calls.filter_map(|(_, call)| Some((part(part(call, 0)?, 0)?, part(part(call, 2)?, 0)?))).collect(),
+        resolved: walk.resolved,
+        bodies: walk.bodies,
+        pool: walk.pool,
     })
 }
 
@@ -74,6 +102,8 @@ struct Walk<'a> {
     mention: Mention,
     /// What has been walked, with constants in place of their indices.
     resolved: Vec<u8>,
+    separable_method: Option<&'a [u8]>,
+    bodies: Vec<(&'a [u8], Range<usize>)>,
     has_unknown_part: bool,
 }
 
@@ -84,8 +114,17 @@ impl<'a> Walk<'a> {
         self.fields("2c")?;
         self.mentioning(Mention::Declaration, |walk| walk.fields("c").and_then(|()| walk.table("c")))?;
         self.table("2cca")?;
-        self.table("2cca")?;
+        self.repeat(2, Self::method)?;
         self.attributes(0)
+    }
+
+    fn method(&mut self) -> Option<()> {
+        let is_synthetic = self.copy(2)? & SYNTHETIC != 0;
+        let name = self.pool.get(number(self.rest.get(..2)?))?.1;
+        // What constructors and compilers' helpers leave behind outlasts the test that has run them.
+        let is_separable = name.starts_with(b"lambda$") || !is_synthetic && !name.starts_with(b"<");
+        self.separable_method = is_separable.then_some(name);
+        self.fields("cca")
     }
 
     fn read_pool(&mut self) -> Option<()> {
@@ -188,10 +227,13 @@ impl<'a> Walk<'a> {
             b"Code" if depth == 0 => {
                 // The room for local variables depends on whether unused ones were kept for a debugger.
                 self.take(4)?;
+                let start = self.resolved.len();
                 let length = self.copy(4)?;
                 self.within(length, |walk| walk.instructions())?;
                 self.table("6c")?;
-                self.attributes(1)
+                self.attributes(1)?;
+                self.bodies.extend(self.separable_method.take().map(|name| (name, start..self.resolved.len())));
+                Some(())
             }
             b"Deprecated" | b"Synthetic" => Some(()),
             b"ConstantValue" | b"Signature" | b"NestHost" => self.fields("c"),

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
+use super::bodies::Packed;
 use super::{Mode, Reason};
 use crate::history::Stored;
 
@@ -22,6 +23,9 @@ pub struct Passes {
     pub classes: BTreeMap<String, Record>,
     /// The classes at the last run that used the class graph, to tell which of them has changed.
     pub graph: Vec<InputId>,
+    /// For the inputs that are classes, the digests of their parts.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub divisions: BTreeMap<InputId, Packed>,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -45,6 +49,9 @@ pub struct Pass {
     /// Of the names of the classes whose state it read.
     pub after: u64,
     pub inputs: Vec<InputId>,
+    /// For each input, the bodies that ran. Without them, each input counts as a whole.
+    #[serde(default, skip_serializing_if = "Packed::is_empty")]
+    pub bodies: Packed,
 }
 
 impl Record {
@@ -90,6 +97,8 @@ impl Passes {
                 *new.get_or_insert_with(|| self.intern(name.clone(), *digest))
             });
         }
+        let kept = |(id, division): (InputId, Packed)| Some(((*renamed.get(id as usize)?)?, division));
+        self.divisions.extend(other.divisions.into_iter().filter_map(kept));
         self.classes.append(&mut other.classes);
         self.graph = other.graph;
     }

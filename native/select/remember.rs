@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
+use super::bodies::Bodies;
 use super::inputs::Inputs;
 use super::observed::Observed;
 use super::passes::{InputId, Pass, Passes};
@@ -45,7 +46,7 @@ impl Selection {
         // A failure that belongs to no class may be any class's, and after its limit the tool skips tests.
         let is_sound = verdict.is_attributed() && !verdict.may_have_skipped(suite);
         let carrier = plan::carrier(suite, classes);
-        let mut known: HashMap<String, Option<InputId>> = HashMap::new();
+        let mut known: HashMap<String, Option<(InputId, Option<usize>)>> = HashMap::new();
         for (id, class) in classes.iter().enumerate().filter(|(id, _)| !verdict.elsewhere.contains(id)) {
             let results = verdict.settled.get(&id);
             let names = results.filter(|_| is_sound).and_then(|results| match mode {
@@ -60,12 +61,15 @@ impl Selection {
                 Mode::Modules | Mode::All => Some(BTreeSet::new()),
             });
             let mut intern = |name: String| {
-                let input = *known
-                    .entry(name.clone())
-                    .or_insert_with(|| inputs.digest(&name).map(|digest| passes.intern(name.clone(), digest)));
+                let input = *known.entry(name.clone()).or_insert_with(|| {
+                    let input = passes.intern(name.clone(), inputs.digest(&name)?);
+                    let divided = digested.division_of(&name);
+                    passes.divisions.extend(divided.map(|(_, division)| (input, division.packed())));
+                    Some((input, divided.map(|(entry, _)| entry)))
+                });
                 input.ok_or(Reason::Uncertain(name))
             };
-            let found: Option<Result<Vec<InputId>, Reason>> =
+            let found: Option<Result<(Vec<_>, Vec<_>), Reason>> =
                 names.map(|names| inputs.common(mode).into_iter().chain(names).map(&mut intern).collect());
 
             let record = passes.classes.entry(class.name.clone()).or_default();
@@ -74,14 +78,14 @@ impl Selection {
             let after = after(needs, classes, id);
             match (outcome.doubt(id), found, results) {
                 (Some(doubt), ..) | (None, Some(Err(doubt)), _) => record.doubt(doubt),
-                (None, Some(Ok(inputs)), Some(results)) => {
-                    record.add(Pass {
-                        mode,
-                        tests: results.tests.len(),
-                        was_first: Some(id) == carrier,
-                        after,
-                        inputs,
-                    });
+                (None, Some(Ok((inputs, entries))), Some(results)) => {
+                    let of_inputs = |ran: HashMap<usize, Bodies>| {
+                        let of_divided = |entry| ran.get(&entry).copied().unwrap_or(0);
+                        entries.into_iter().map(|entry| entry.map_or(Bodies::MAX, of_divided)).collect()
+                    };
+                    let bodies = digested.bodies_of(id, class).map(of_inputs).unwrap_or_default();
+                    let (tests, was_first) = (results.tests.len(), Some(id) == carrier);
+                    record.add(Pass { mode, tests, was_first, after, inputs, bodies });
                 }
                 // A class that was due has not run to its end.
                 _ if reasons[id].is_some() && (results.is_none() || !is_sound) => record.doubt(Reason::Failed),

@@ -8,6 +8,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use zip::write::SimpleFileOptions;
 
+use super::bodies::{Division, Packed};
 use super::contents::{Contents, Entry};
 use super::graph::Graph;
 use super::links::Links;
@@ -65,6 +66,30 @@ fn a_digest_ignores_debug_information_and_nothing_else() {
 }
 
 #[test]
+fn an_edit_is_to_one_body_unless_others_could_feel_it() {
+    let many: String = (0..70).map(|id| format!("int m{id:02}() {{ return {id}00; }}\n")).collect();
+    let source = SAMPLE.replace("long big", &format!("{many} long big"));
+    let divide = |source: &str| Division::of(&outline(&compiled(source, "-g")[0]).unwrap());
+    let original = divide(&source);
+    let edits = [
+        ("+= 700", "+= 701", Some("f")),
+        ("Arithmetic", "Security", Some("f")),
+        ("return 6900", "return 1", Some("m69")),
+        ("text + \"ten\"", "text.trim() + \"ten\"", Some("lambda$f$0")),
+        ("5_000", "6_000", None),
+        ("Tag(6)", "Tag(0)", None),
+        ("int m69", "short m69", None),
+        ("return 11;", "return e instanceof Tag ? 1 : 0;", None),
+    ];
+
+    edits.par_iter().for_each(|(old, new, method)| {
+        let edited = divide(&source.replace(old, new)).edits_since(&original.packed());
+        assert_eq!(edited, method.map(|name| original.bodies_named(name)), "{old}");
+        assert!(edited.is_none_or(|bodies| bodies.count_ones() == 1 && bodies & original.bodies_named("m10") == 0));
+    });
+}
+
+#[test]
 fn a_damaged_class_file_is_refused_or_outlined() {
     let bytes = compiled(SAMPLE, "-g").remove(0);
 
@@ -72,7 +97,7 @@ fn a_damaged_class_file_is_refused_or_outlined() {
     for (at, flip) in (0..bytes.len()).flat_map(|at| [(at, 0x01), (at, 0xff)]) {
         let mut damaged = bytes.clone();
         damaged[at] ^= flip;
-        outline(&damaged);
+        outline(&damaged).as_ref().map(Division::of);
     }
 }
 
@@ -144,9 +169,17 @@ fn of_two_concurrent_builds_the_later_answers_for_a_class_with_its_own_inputs() 
     let build = |at, class: &str, input: &str| {
         let mut passes = Passes::default();
         let inputs = vec![passes.intern(input.into(), at)];
+        passes.divisions.insert(inputs[0], Packed::from_iter([at]));
         let record = passes.classes.entry(class.into()).or_default();
         record.at = at;
-        record.add(Pass { mode: Mode::Changed, tests: 1, was_first: false, after: 0, inputs });
+        record.add(Pass {
+            mode: Mode::Changed,
+            tests: 1,
+            was_first: false,
+            after: 0,
+            inputs,
+            bodies: Packed::default(),
+        });
         passes
     };
     let mut merged = build(2, "A", "later");
@@ -156,6 +189,8 @@ fn of_two_concurrent_builds_the_later_answers_for_a_class_with_its_own_inputs() 
 
     let input_of = |class: &str| merged.inputs[merged.classes[class].passes[0].inputs[0] as usize].0.as_str();
     assert_eq!([input_of("A"), input_of("B")], ["later", "other"]);
+    let division_of = |class: &str| merged.divisions[&merged.classes[class].passes[0].inputs[0]].numbers();
+    assert_eq!([division_of("A"), division_of("B")], [[2], [1]]);
 }
 
 proptest! {

@@ -54,13 +54,74 @@ class SelectedInputsTest {
     assertThat(byGraph.journal().names()).as(byGraph.log()).hasSameElementsAs(affected);
   }
 
+  @BothTools
+  void anEditToAMethodSelectsTheClassesThatItCanReach(Tool tool) {
+    Project project = new Project(tool, temp);
+    divided("Tools", "static int edited() { return «1|2»; } static void other() {}");
+    test("Caller", "Tools.edited();");
+    bystander("OtherCaller", "Tools.other();");
+    divided("Made", "int n = «1|2»;");
+    divided(
+        "Memo",
+        "static final Memo ONE = new Memo(); String toString; String build() { return \"«a|b»\"; }"
+            + "public String toString() { return toString != null ? toString : (toString = build()); }");
+    test("Memo1", "Memo.ONE.toString();");
+    test("Memo2", "Memo.ONE.toString();");
+    divided(
+        "Local",
+        "static final ThreadLocal<Object> ONE = ThreadLocal.withInitial(() -> new int[«1|2»]);");
+    test("Local1", "Local.ONE.get();");
+    test("Local2", "Local.ONE.get();");
+    affected.addAll(List.of("AFirstMade", "AFirstMemo", "AFirstLocal"));
+    main("SetUp", "class SetUp { static int once() { return «1|2»; } static void use() {} }");
+    test("SetUp1", "SetUp.once();");
+    test("SetUp2", "SetUp.use();");
+    divided(
+        "Server",
+        """
+          static void start() throws Exception {
+            java.util.concurrent.Semaphore up = new java.util.concurrent.Semaphore(0);
+            Thread thread = new Thread(() -> serve(up), "server");
+            thread.setDaemon(true);
+            thread.start();
+            up.acquire();
+          }
+          static void serve(java.util.concurrent.Semaphore up) { up.release(«1|2»);
+            while (true) java.util.concurrent.locks.LockSupport.park(); }
+          static void ask() throws Exception {
+            Thread[] all = new Thread[100];
+            if (java.util.Arrays.stream(all, 0, Thread.enumerate(all)).noneMatch(t -> t.getName().equals("server"))) start();
+          }
+        """);
+    test("Server1", "Server.ask();");
+    test("Server2", "Server.ask();");
+    declared(
+        "Helper",
+        "class HelperTest { @Test void runs() { Journal.write(\"Helper\"); } int unused() { return «1|2»; } }");
+
+    write(project, 1).runTests(CHANGED, ONE_FORK).green();
+
+    Build changed = write(project, 2).runTests(CHANGED, ONE_FORK).green();
+
+    assertThat(changed.journal().names()).as(changed.log()).hasSameElementsAs(affected);
+    // The class that was spared still answers for its own method.
+    project.edit("src/main/java/fx/Tools.java", "other\\(\\) \\{", "other() { int added = 1;");
+    project.runTests(CHANGED, ONE_FORK).green().reporting("OtherCallerTest passed");
+  }
+
+  /** Adds a test class that comes first, since the methods that it runs count for all. */
+  private void divided(String name, String members) {
+    main(name, "class %s { static void first() {} %s }".formatted(name, members));
+    bystander("AFirst" + name, name + ".first();");
+  }
+
   private void inheritance() {
     main("Base", "class Base { int f() { return «1|2»; } } class Heir extends Base {}");
-    test("Superclass", "new Heir();");
+    test("Superclass", "new Heir().f();");
     main(
         "Face",
         "interface Face { default int f() { return «1|2»; } } class Body implements Face {}");
-    test("DefaultMethod", "new Body();");
+    test("DefaultMethod", "new Body().f();");
     main("Top", "class Top { static void s() {} void f() {} }");
     main(
         "Middle",
@@ -122,7 +183,7 @@ class SelectedInputsTest {
     test(
         "Proxy",
         "java.lang.reflect.Proxy.newProxyInstance(getClass().getClassLoader(), new Class<?>[] {Proxied.class}, (p, m, a) -> null);");
-    main("Mocked", "final class Mocked { int f() { return «1|2»; } }");
+    main("Mocked", "final class Mocked { «|int added;» int f() { return 1; } }");
     test("ZMocked", "j.check(org.mockito.Mockito.mock(Mocked.class).f() == 0, \"not mocked\");");
     main(
         "Stored",

@@ -22,6 +22,8 @@ final class Inputs {
   /** Stands for code that only changes with the JDK or a library. */
   static final String NOTHING = "store of nothing";
 
+  static final String METHOD = "method ";
+
   private static final int MOST = 100_000;
 
   private static Set<String> own = new HashSet<>();
@@ -36,6 +38,11 @@ final class Inputs {
   private static final List<String> initialising = new ArrayList<>();
 
   private static final List<Site> silenced = new ArrayList<>();
+
+  /** For each of the build's classes, how many test classes had ended when its code first ran. */
+  private static final Map<String, Integer> firstUsers = new HashMap<>();
+
+  private static int classesEnded;
   private static boolean isInClass;
   private static boolean hasHadClass;
 
@@ -51,6 +58,19 @@ final class Inputs {
   static synchronized void noteCode(String input, Site site) {
     note(input);
     silenced.add(site);
+  }
+
+  /**
+   * What is set up on first use may be kept out of sight, so the first user's methods count for
+   * all.
+   */
+  static synchronized void noteMethod(String owner, String method, Site site) {
+    note(owner);
+    noteCode(method, site);
+    firstUsers.putIfAbsent(owner, classesEnded);
+    if (firstUsers.getOrDefault(owner, classesEnded) == classesEnded) {
+      heldBy(owner).add(method);
+    }
   }
 
   /** Between classes the framework looks at all of the suite's, which ties none to another. */
@@ -130,11 +150,16 @@ final class Inputs {
       }
     }
     all.removeIf(input -> input.startsWith("field ") || input.startsWith("store "));
+    if (all.size() > MOST) {
+      all.removeIf(input -> input.startsWith(METHOD));
+      all.add(METHOD + "*");
+    }
     own = new HashSet<>();
     filled.clear();
     // One that has thrown never reports its end.
     initialising.clear();
     isInClass = false;
+    classesEnded++;
     rearm();
     return all.size() > MOST ? Collections.singleton("unknown too many files") : all;
   }

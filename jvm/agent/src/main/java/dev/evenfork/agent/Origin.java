@@ -53,6 +53,10 @@ final class Origin {
     return origin;
   }
 
+  boolean isOwn() {
+    return isOwn;
+  }
+
   boolean isProjects() {
     return isOwn || isFolder;
   }

@@ -1,11 +1,13 @@
 package dev.evenfork.agent;
 
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.objectweb.asm.ClassVisitor;
+import org.objectweb.asm.FieldVisitor;
 import org.objectweb.asm.Label;
 import org.objectweb.asm.MethodVisitor;
 import org.objectweb.asm.Opcodes;
@@ -28,6 +30,9 @@ final class ProbeInserter extends ClassVisitor {
   private String className = "";
   private boolean isBundle;
 
+  private boolean isEnum;
+  private boolean tellsMethodsApart;
+
   /**
    * @param origin none in the JDK
    */
@@ -42,7 +47,28 @@ final class ProbeInserter extends ClassVisitor {
       int version, int access, String name, String signature, String parent, String[] interfaces) {
     className = name;
     isBundle = parent != null && parent.matches("java/util/\\w*ResourceBundle");
+    isEnum = (access & Opcodes.ACC_ENUM) != 0;
+    tellsMethodsApart =
+        origin != null
+            && origin.isOwn()
+            && !isBundle
+            && !Benign.covers("type " + dottedName())
+            && !HiddenResults.mayBeIn(String.valueOf(parent))
+            && Arrays.stream(interfaces).noneMatch(HiddenResults::mayBeIn);
     super.visit(version, access, name, signature, parent, interfaces);
+  }
+
+  @Override
+  public FieldVisitor visitField(
+      int access, String name, String descriptor, String signature, Object value) {
+    tellsMethodsApart =
+        tellsMethodsApart
+            && !HiddenResults.mayBeInField(dottedName(), isEnum, access, name, descriptor);
+    return super.visitField(access, name, descriptor, signature, value);
+  }
+
+  private String dottedName() {
+    return className.replace('/', '.');
   }
 
   @Override
@@ -86,7 +112,10 @@ final class ProbeInserter extends ClassVisitor {
       if (className.equals(SPRING_CONTEXTS)) {
         probe(Site.of(Site.Kind.STORE, null, "spring", ""));
       } else if (origin != null) {
-        probe(Site.ofCode(isBundle ? Site.Kind.BUNDLE : Site.Kind.CODE, origin, className));
+        probe(
+            tellsMethodsApart
+                ? Site.ofMethod(dottedName(), methodName)
+                : Site.ofCode(isBundle ? Site.Kind.BUNDLE : Site.Kind.CODE, origin, className));
         if (isInitialiser) {
           probe(Site.of(Site.Kind.INITIALISING, loader, className, ""));
         }

@@ -66,6 +66,16 @@ public final class Recorder {
 
   public static void classStarted() {
     Inputs.classStarted();
+    atBoundary(
+        () -> {
+          for (StackTraceElement[] stack : Thread.getAllStackTraces().values()) {
+            for (StackTraceElement frame : stack) {
+              if (!Shape.isJdkName(frame.getClassName())) {
+                Site.noteUnderWay(frame);
+              }
+            }
+          }
+        });
   }
 
   public static void unitEnded() {

@@ -3,6 +3,7 @@ package dev.evenfork.agent;
 import java.lang.ref.WeakReference;
 import java.lang.reflect.Field;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -32,6 +33,8 @@ final class Site {
 
   enum Kind {
     CODE,
+    /** The code of those of a class's methods that have one name. */
+    METHOD,
     /** The code of a resource bundle, which the JDK keeps. */
     BUNDLE,
     /** A framework's store, in which one class can leave objects for another. */
@@ -71,13 +74,39 @@ final class Site {
     return of(kind, null, origin.codeOf(className), origin.inputOf(className));
   }
 
+  static int ofMethod(String className, String method) {
+    return of(Kind.METHOD, null, className, inputOfMethod(className, method));
+  }
+
+  /** A method that is under way has passed its probe, and yet counts for the class that starts. */
+  static void noteUnderWay(StackTraceElement frame) {
+    String input = inputOfMethod(frame.getClassName(), frame.getMethodName());
+    if (hasMethod(frame.getClassName(), input)) {
+      Inputs.note(input);
+    }
+  }
+
+  private static synchronized boolean hasMethod(String className, String input) {
+    return byLoader
+        .getOrDefault(null, Collections.emptyMap())
+        .containsKey(key(Kind.METHOD, className, input));
+  }
+
+  private static String inputOfMethod(String className, String method) {
+    return Inputs.METHOD + className + ";" + method;
+  }
+
+  private static String key(Kind kind, String owner, String name) {
+    return kind + " " + owner + " " + name;
+  }
+
   static synchronized int of(Kind kind, @Nullable ClassLoader loader, String owner, String name) {
     Map<String, Site> sites = byLoader.get(loader);
     if (sites == null) {
       sites = new HashMap<>();
       byLoader.put(loader, sites);
     }
-    String key = kind + " " + owner + " " + name;
+    String key = key(kind, owner, name);
     Site site = sites.get(key);
     if (site == null) {
       if (all.size() == MOST_SITES) {
@@ -103,6 +132,9 @@ final class Site {
     if (kind == Kind.CODE) {
       Recorder.use(owner);
       Inputs.noteCode(member, this);
+    } else if (kind == Kind.METHOD) {
+      Recorder.use(owner);
+      Inputs.noteMethod("class " + owner, member, this);
     } else if (kind == Kind.BUNDLE) {
       Inputs.noteLasting(member);
     } else if (kind == Kind.STORE) {

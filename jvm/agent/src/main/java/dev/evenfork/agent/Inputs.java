@@ -67,8 +67,8 @@ final class Inputs {
   static synchronized void noteMethod(String owner, String method, Site site) {
     note(owner);
     noteCode(method, site);
-    firstUsers.putIfAbsent(owner, classesEnded);
-    if (firstUsers.getOrDefault(owner, classesEnded) == classesEnded) {
+    Integer firstUser = firstUsers.putIfAbsent(owner, classesEnded);
+    if (firstUser == null || firstUser == classesEnded) {
       heldBy(owner).add(method);
     }
   }

@@ -73,5 +73,7 @@ fn serve(socket: &Arc<TcpStream>, shared: &Shared) -> io::Result<()> {
         shared.update(|state| state.received(fork, &message));
     }
     shared.update(|state| state.disconnected(fork));
-    Ok(())
+    // A fork that is still sending a message which was refused would otherwise wait for ever.
+    socket.shutdown(Shutdown::Write)?;
+    io::copy(&mut input, &mut io::sink()).map(drop)
 }

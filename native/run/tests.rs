@@ -1,5 +1,6 @@
 use std::io::{Read, Write};
 use std::net::TcpStream;
+use std::time::Duration;
 
 use super::Build;
 use crate::wire::Message;
@@ -56,6 +57,18 @@ fn only_the_first_connection_with_the_token_is_served() {
     let mut fork = play.connect(&hello(&play.token));
     assert_eq!(Message::read(&mut fork, 1 << 20).unwrap().verb, "welcome");
     assert!(is_dropped(play.connect(&hello(&play.token))));
+}
+
+#[test]
+fn a_fork_that_sends_too_much_is_dropped_and_not_left_waiting() {
+    let play = Play::start();
+    let mut fork = play.connect(&hello(&play.token));
+    Message::read(&mut fork, 1 << 20).unwrap();
+    fork.set_write_timeout(Some(Duration::from_secs(30))).unwrap();
+
+    fork.write_all(&Message::new("footprint").with("input", "x".repeat(65 << 20)).encode()).unwrap();
+
+    assert!(is_dropped(fork));
 }
 
 #[test]

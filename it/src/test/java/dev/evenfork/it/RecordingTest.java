@@ -265,14 +265,21 @@ class RecordingTest {
   }
 
   @BothTools
-  void aClassThatCannotBeProbedMakesFootprintsUnknown(Tool tool) {
+  void whatCannotBeProbedOrReportedMakesFootprintsUnknown(Tool tool) {
     Project project = new Project(tool, temp);
     project.source(
         "Huge",
         "class Huge { static int a, b; static void run() { " + "a = b;".repeat(10_000) + " } }");
     project.test("ATest", "Huge.run();");
+    project.test(
+        "BTest",
+        "for (int i = 0; i < 1200; i++) try { Class.forName(i + new String(new char[60_000]).replace('\\0', 'a')); } catch (ClassNotFoundException e) {}");
 
-    project.runTests(RECORD).green().saying("fx.Huge cannot be probed");
+    project
+        .runTests(RECORD)
+        .green()
+        .saying("fx.Huge cannot be probed", "too many long names")
+        .without("confirming");
 
     explain(project, tool, "ATest").saying("Its dependencies are unknown");
   }

@@ -20,6 +20,9 @@ public final class Recorder {
 
   private static final int MOST_RESOURCES = 50_000;
 
+  /** At three bytes each, so many stay within the core's limit on a message. */
+  private static final long MOST_CHARACTERS = 20_000_000;
+
   /** Looking at the fields that a class has not used may take this share of the time. */
   private static final double SWEEP_SHARE = 0.1;
 
@@ -118,6 +121,10 @@ public final class Recorder {
           Inputs.classEnded().forEach(input -> words.addAll(Arrays.asList("input", input)));
           words.addAll(ended.words());
         });
+    if (words.stream().mapToLong(String::length).sum() > MOST_CHARACTERS) {
+      words.clear();
+      words.addAll(Arrays.asList("gap", "a class uses too many long names"));
+    }
     for (String gap : gaps) {
       words.addAll(Arrays.asList("gap", gap));
     }

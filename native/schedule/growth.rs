@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{ForkLoad, Queue, Scheduler, State, SuiteId, seconds_on};
+use super::{ForkLoad, LIGHT_LOAD, Queue, Scheduler, State, SuiteId, Unit, seconds_on};
 
 const LEAST_SPARE_CORES: f64 = 0.4;
 /// Below this idle share the machine is full, and a fork gets less than it wants.
@@ -38,12 +38,13 @@ impl Scheduler {
         let spare = self.spare_cores().min(idle_share * self.budget.cores as f64);
         for suite in self.suites.keys().copied().collect::<Vec<_>>() {
             let would_gain = spare >= LEAST_SPARE_CORES && self.would_gain_from_more_forks(suite);
+            let foreseen = if would_gain { spare * self.known_wait(suite) } else { 0.0 };
             let unused = self.budget.cores as f64 - used.get(&suite).unwrap_or(&0.0);
             let queue = self.queue(suite);
             queue.unused = if unused < LEAST_SPARE_CORES { 0.0 } else { queue.unused + unused * interval };
             queue.wasted = if would_gain { queue.wasted + spare * interval.min(1.0) } else { queue.wasted / 2.0 };
-            // A fork is bought with the core time already lost for want of it, so a short lull buys none.
-            let bought = (queue.wasted / (2.0 * queue.terms.fork_start)).min(spare.ceil()) as usize;
+            // A fork is bought with the core time lost for want of it. The past counts half, so a lull buys none.
+            let bought = ((queue.wasted / 2.0 + foreseen) / queue.terms.fork_start).min(spare.ceil()) as usize;
             if bought > 0 {
                 queue.wasted = 0.0;
                 queue.terms.forks = queue.terms.ceiling.min(queue.terms.forks + bought);
@@ -56,9 +57,18 @@ impl Scheduler {
         let running = self.forks_of(suite).filter(|fork| fork.unit().is_some()).count();
         // Estimates from class files can be ten times too long, and a fork that comes late only delays the end.
         let backlog = self.backlog(suite) * self.real_share(suite, 0.0).min(1.0);
+        // A fork that waits starts on its share only afterwards.
+        let backlog = backlog + self.known_wait(suite);
         // A long unit that still waits ends later than the backlog's average says.
         let next = self.suites[&suite].units.front().map_or(0.0, |unit| unit.seconds);
         running >= terms.forks && backlog > terms.fork_start && backlog + next > self.longest_known_rest(suite)
+    }
+
+    /// Seconds for each active fork that are left of the running units which history shows to wait.
+    fn known_wait(&self, suite: SuiteId) -> f64 {
+        let waits = |unit: &Unit| unit.load.is_some_and(|load| load <= LIGHT_LOAD);
+        let waiting = self.forks_of(suite).filter(|fork| fork.unit().is_some_and(waits));
+        waiting.map(|fork| fork.rest(self.now)).sum::<f64>() / self.active_forks(suite).max(1) as f64
     }
 
     /// Seconds of queued work for each active fork.

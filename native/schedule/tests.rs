@@ -202,6 +202,21 @@ fn a_first_run_grows_while_tests_wait_and_not_while_they_compute() {
 }
 
 #[test]
+fn a_known_wait_buys_a_fork_before_cores_have_sat_idle() {
+    let third_fork_starts = |known| {
+        let seconds = [vec![6.0; 2], vec![0.5; if known { 8 } else { 40 }]].concat();
+        let mut imagined = suite(Terms { fork_start: 2.5, ..terms(2, 8) }, 0, &seconds, 1.0, true);
+        for found in &mut imagined.units[..2] {
+            (found.load, found.unit.load) = (0.05, Some(0.05).filter(|_| known));
+        }
+        let trace = simulate(budget(2), &[imagined]);
+        trace.forks.iter().map(|fork| fork.start).filter(|&start| start > 0.0).fold(f64::INFINITY, f64::min)
+    };
+
+    assert!(third_fork_starts(true) < 4.0 && third_fork_starts(false) > 5.0);
+}
+
+#[test]
 fn a_suite_takes_over_the_cores_that_another_frees() {
     let suites = [suite(terms(4, 4), 0, &[5.0; 3], 1.0, true), suite(terms(4, 4), 100, &[5.0; 29], 1.0, true)];
     let trace = simulate(budget(4), &suites);

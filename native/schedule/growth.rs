@@ -5,6 +5,8 @@ use std::collections::HashMap;
 use super::{ForkLoad, LIGHT_LOAD, Queue, Scheduler, State, SuiteId, Unit, seconds_on};
 
 const LEAST_SPARE_CORES: f64 = 0.4;
+/// A further fork adds this share to the CPU time of the classes that it takes.
+const RECOMPILING: f64 = 0.1;
 /// Below this idle share the machine is full, and a fork gets less than it wants.
 const FULL: f64 = 0.1;
 /// A fork that gets this much of a core on a full machine would take more.
@@ -39,12 +41,13 @@ impl Scheduler {
         for suite in self.suites.keys().copied().collect::<Vec<_>>() {
             let would_gain = spare >= LEAST_SPARE_CORES && self.would_gain_from_more_forks(suite);
             let foreseen = if would_gain { spare * self.known_wait(suite) } else { 0.0 };
+            let price = self.price_of_a_fork(suite);
             let unused = self.budget.cores as f64 - used.get(&suite).unwrap_or(&0.0);
             let queue = self.queue(suite);
             queue.unused = if unused < LEAST_SPARE_CORES { 0.0 } else { queue.unused + unused * interval };
             queue.wasted = if would_gain { queue.wasted + spare * interval.min(1.0) } else { queue.wasted / 2.0 };
             // A fork is bought with the core time lost for want of it. The past counts half, so a lull buys none.
-            let bought = ((queue.wasted / 2.0 + foreseen) / queue.terms.fork_start).min(spare.ceil()) as usize;
+            let bought = ((queue.wasted / 2.0 + foreseen) / price).min(spare.ceil()) as usize;
             if bought > 0 {
                 queue.wasted = 0.0;
                 queue.terms.forks = queue.terms.ceiling.min(queue.terms.forks + bought);
@@ -62,6 +65,13 @@ impl Scheduler {
         // A long unit that still waits ends later than the backlog's average says.
         let next = self.suites[&suite].units.front().map_or(0.0, |unit| unit.seconds);
         running >= terms.forks && backlog > terms.fork_start && backlog + next > self.longest_known_rest(suite)
+    }
+
+    /// In core seconds. Where history shows what is left to compute, that includes compiling its share again.
+    fn price_of_a_fork(&self, suite: SuiteId) -> f64 {
+        let Queue { units, cpu, terms, .. } = &self.suites[&suite];
+        let repeats = terms.units_per_fork.is_none() && units.front().is_some_and(|unit| unit.load.is_some());
+        terms.fork_start + if repeats { RECOMPILING * cpu / (terms.forks + 1) as f64 } else { 0.0 }
     }
 
     /// Seconds for each active fork that are left of the running units which history shows to wait.

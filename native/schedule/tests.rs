@@ -217,6 +217,18 @@ fn a_known_wait_buys_a_fork_before_cores_have_sat_idle() {
 }
 
 #[test]
+fn a_short_wait_buys_no_fork_that_would_compile_much_again() {
+    let forks = |classes| {
+        let mut imagined = suite(terms(2, 8), 0, &[vec![3.0], vec![1.0; classes]].concat(), 1.0, true);
+        imagined.units.iter_mut().skip(1).for_each(|found| found.unit.cpu = 1.0);
+        (imagined.units[0].load, imagined.units[0].unit.load) = (0.05, Some(0.05));
+        simulate(budget(2), &[imagined]).forks.len()
+    };
+
+    assert_eq!([forks(10), forks(100)], [3, 2]);
+}
+
+#[test]
 fn a_suite_takes_over_the_cores_that_another_frees() {
     let suites = [suite(terms(4, 4), 0, &[5.0; 3], 1.0, true), suite(terms(4, 4), 100, &[5.0; 29], 1.0, true)];
     let trace = simulate(budget(4), &suites);

@@ -14,6 +14,7 @@ pub mod history;
 mod jni;
 pub mod machine;
 pub mod plan;
+mod processes;
 mod raise;
 mod report;
 mod run;

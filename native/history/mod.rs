@@ -59,7 +59,11 @@ pub struct RunRecord {
     pub fork_start_cpu: f64,
     /// The share of the tests' CPU time that went into compiling.
     pub jit_share: f64,
+    /// The most that a fork held, with its subprocesses.
     pub fork_memory: u64,
+    /// How far that went past the heap's limit.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub beyond_heap: u64,
     /// The classes that a fork's tests load.
     pub fork_classes: u64,
     pub compiler: Compiler,

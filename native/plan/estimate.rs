@@ -66,6 +66,8 @@ pub struct ForkCost {
     /// How many forks shared the work when the classes were measured.
     pub measured_forks: usize,
     pub memory: u64,
+    /// The limit of its heap.
+    pub heap: u64,
 }
 
 impl ForkCost {
@@ -88,15 +90,6 @@ impl ForkCost {
             |field: fn(&RunRecord) -> f64| median(history.runs.iter().map(field).filter(|&value| value > 0.0));
         let last_whole = history.runs.iter().rev().find(|run| run.seconds.is_some()).or(history.runs.last());
         let heap = suite.jvm_option("-Xmx").and_then(parse_size).unwrap_or(machine.total_memory / 4);
-        let reserved = suite.jvm_option("-Xms").and_then(parse_size).unwrap_or(0);
-        let peak = history
-            .runs
-            .iter()
-            .filter(|run| run.seconds.is_some())
-            .map(|run| run.fork_memory)
-            .max()
-            .filter(|&peak| peak > 0);
-        let guess = heap.min(UNMEASURED_HEAP_LIMIT).max(reserved) + JVM_OVERHEAD;
         let unmeasured = if boots && suite.classes_per_fork.is_none() { UNMEASURED_BOOT_SECONDS } else { 0.0 };
         Self {
             warm_up: last_whole.map_or(unmeasured, |run| Self::warm_up(suite, run)),
@@ -104,10 +97,23 @@ impl ForkCost {
             start_cpu: typical(|run| run.fork_start_cpu).unwrap_or(1.1),
             jit_share: last_whole.map_or(0.0, |run| run.jit_share),
             measured_forks: last_whole.map_or(1, |run| run.forks.max(1)),
-            // History may come from a larger machine, where the default heap is larger too.
-            memory: peak.map_or(guess, |peak| (peak + peak / 8).min(heap + 2 * JVM_OVERHEAD)),
+            memory: fork_memory(suite, heap, &history.runs),
+            heap,
         }
     }
+}
+
+fn fork_memory(suite: &Suite, heap: u64, runs: &[RunRecord]) -> u64 {
+    let measured = |run: &RunRecord| {
+        // History may come from a larger machine, where the default heap is larger too.
+        let most = heap + (2 * JVM_OVERHEAD).max(run.beyond_heap + run.beyond_heap / 8);
+        most.min(run.fork_memory + run.fork_memory / 8)
+    };
+    let reserved = suite.jvm_option("-Xms").and_then(parse_size).unwrap_or(0);
+    // A run that was cut short, perhaps for want of memory, shows only the least that a fork needs.
+    let is_known = runs.iter().any(|run| run.seconds.is_some() && run.fork_memory > 0);
+    let guess = if is_known { 0 } else { heap.min(UNMEASURED_HEAP_LIMIT).max(reserved) + JVM_OVERHEAD };
+    runs.iter().map(measured).fold(guess, u64::max)
 }
 
 fn parse_size(text: &str) -> Option<u64> {

@@ -196,6 +196,7 @@ pub fn plan(
     let terms = Terms {
         forks,
         ceiling,
+        stock_forks: suite.stock_forks.max(1),
         fork_memory: cost.memory,
         fork_start: cost.until_useful(),
         units_per_fork: suite.classes_per_fork,

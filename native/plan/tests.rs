@@ -262,3 +262,21 @@ fn the_prediction_goes_by_earlier_runs_until_a_new_group_outlasts_them() {
 
     assert!(seconds(2) == 23.0 && seconds(6) > 60.0, "{} and {}", seconds(2), seconds(6));
 }
+
+#[test]
+fn a_forks_memory_counts_what_lay_beyond_its_heap_and_what_a_broken_run_reached() {
+    let suite = Suite { jvm_args: vec!["-Xmx100m".into()], ..Suite::default() };
+    let megabytes = |seconds, peak: u64, beyond_heap: u64| {
+        let run =
+            RunRecord { seconds, fork_memory: peak << 20, beyond_heap: beyond_heap << 20, ..RunRecord::default() };
+        let mut history = History::default();
+        history.runs.push(run);
+        let machine = Machine { cores: 2, total_memory: 1 << 31, usable_memory: 1 << 31 };
+        super::ForkCost::of(&suite, false, &history, machine).memory >> 20
+    };
+
+    assert_eq!(megabytes(Some(9.0), 900, 0), 500, "a larger heap elsewhere");
+    assert_eq!(megabytes(Some(9.0), 900, 800), 1000, "a subprocess");
+    assert_eq!(megabytes(None, 900, 800), 1000);
+    assert_eq!(megabytes(None, 80, 0), 300);
+}

@@ -160,7 +160,8 @@ fn ruling(console: Console, verdict: &Verdict, settings: &Settings) -> Message {
         .with_all("failure", (settings.fail_on_flaky && flakes > 0).then(|| console.flaky_fault(&flaky)))
 }
 
-fn fork_costs(forks: &[ForkRecord]) -> RunRecord {
+fn fork_costs(forks: &[ForkRecord], heap: u64) -> RunRecord {
+    let fork_memory = forks.iter().map(|fork| fork.memory).max().unwrap_or_default();
     let starts = || forks.iter().filter_map(|fork| fork.start);
     let test_cpu: f64 = forks.iter().map(|fork| fork.test_cpu).sum();
     let jit_cpu: f64 = forks.iter().map(|fork| fork.jit_cpu).sum();
@@ -172,7 +173,8 @@ fn fork_costs(forks: &[ForkRecord]) -> RunRecord {
         jit_share: if test_cpu > 0.0 { (jit_cpu / test_cpu).clamp(0.0, 0.5) } else { 0.0 },
         cpu: test_cpu + starts().map(|start| start.cpu).sum::<f64>(),
         fork_classes: median(forks.iter().map(|fork| fork.loaded as f64)).unwrap_or_default() as u64,
-        fork_memory: forks.iter().map(|fork| fork.memory).max().unwrap_or_default(),
+        fork_memory,
+        beyond_heap: fork_memory.saturating_sub(heap),
         ..RunRecord::default()
     }
 }
@@ -235,7 +237,7 @@ impl LiveRunner<'_> {
             had_history: plan.has_history,
             seconds: is_whole.then(|| self.seconds()),
             compiler: if plan.assignments.is_none() || plan.starts_as_stock { Compiler::Stock } else { plan.compiler },
-            ..fork_costs(&forks)
+            ..fork_costs(&forks, plan.cost.heap)
         }
     }
 
@@ -283,7 +285,8 @@ impl Runner for LiveRunner<'_> {
             if happening.is_some() || state.scheduler.is_idle(self.id) {
                 return Ok(happening);
             }
-            drop(shared.wait(state, Duration::from_secs_f64(SAMPLE_SECONDS / 2.0)));
+            let seconds = (state.next_memory_sample - state.now()).clamp(0.0, SAMPLE_SECONDS / 2.0);
+            drop(shared.wait(state, Duration::from_secs_f64(seconds)));
         }
     }
 

@@ -11,6 +11,7 @@ use super::state::{Roster, State};
 use crate::classes::ClassId;
 use crate::machine::Gauge;
 use crate::plan::{Assignment, Slicing};
+use crate::processes;
 use crate::report::Console;
 use crate::schedule::{Command, Event, ForkId, ForkLoad, SuiteId, UnitId};
 use crate::verdict::{Ending, Happening, Report};
@@ -22,6 +23,9 @@ pub struct Fork {
     pub pid: Option<u32>,
     /// Oldest first: results may still be on their way when the next unit begins.
     pub attempts: VecDeque<Attempt>,
+    pub record: ForkRecord,
+    /// From then on, nothing that it says or does counts.
+    pub evicted_at: Option<f64>,
     number: u32,
     /// Good for one connection.
     token: Option<String>,
@@ -36,7 +40,6 @@ pub struct Fork {
     /// The moment on the build's clock at which the fork's began.
     epoch: f64,
     last_cpu_sample: Option<Clocks>,
-    record: ForkRecord,
     exit: Option<Exit>,
 }
 
@@ -62,10 +65,9 @@ pub struct ForkRecord {
 
 impl Fork {
     pub fn measure(&mut self, id: ForkId, gauge: &Gauge, now: f64) -> Option<ForkLoad> {
-        let usage = gauge.usage(self.pid?)?;
-        self.record.memory = self.record.memory.max(usage.memory);
-        let last = self.last_cpu_sample.replace(Clocks { wall: now, cpu: usage.cpu_seconds })?;
-        Some(ForkLoad { fork: id, cores: (usage.cpu_seconds - last.cpu) / (now - last.wall), memory: usage.memory })
+        let cpu = gauge.cpu_seconds(self.pid?)?;
+        let last = self.last_cpu_sample.replace(Clocks { wall: now, cpu })?;
+        Some(ForkLoad { fork: id, cores: (cpu - last.cpu) / (now - last.wall) })
     }
 
     pub fn note_crowding(&mut self, crowding: f64) {
@@ -92,6 +94,7 @@ impl State {
             }
             Command::LeaveLane(fork) => self.fork(fork).send(&Message::new("leave-lane")),
             Command::Retire(fork) => self.fork(fork).send(&Message::new("retire")),
+            Command::Evict(fork) => self.evict(fork),
         }
     }
 
@@ -191,7 +194,8 @@ impl State {
         let suite = self.fork(id).suite;
         let queued_skipping = self.desk(suite).queued.values().next().is_some_and(|assignment| assignment.skipping);
         let fork = self.fork(id);
-        (fork.token, fork.socket, fork.pid, fork.epoch) = (None, Some(Arc::clone(socket)), hello.get("pid"), now);
+        (fork.token, fork.socket, fork.epoch) = (None, Some(Arc::clone(socket)), now);
+        fork.pid = hello.get("pid").filter(|&pid| processes::is_subprocess(pid));
         let pulls = !fork.own_jvm && !roster.suite.jvm_per_class();
         let welcome = Message::new("welcome")
             .with("number", fork.number)
@@ -209,6 +213,9 @@ impl State {
 
     pub(super) fn received(&mut self, id: ForkId, message: &Message) {
         let fork = self.fork(id);
+        if fork.evicted_at.is_some() {
+            return;
+        }
         let (epoch, now) = (fork.epoch, Clocks::read(message, fork.epoch));
         match (message.verb.as_str(), fork.attempts.back_mut()) {
             ("next", _) => {
@@ -320,12 +327,13 @@ impl State {
         let (Fork { suite, pid, has_asked, record, .. }, Some(exit)) = (&*fork, fork.exit) else { return };
         let (suite, pid, has_asked, record) = (*suite, *pid, *has_asked, *record);
         let attempts = std::mem::take(&mut fork.attempts);
-        let is_explained = attempts.iter().any(|attempt| !attempt.done);
+        let is_evicted = fork.evicted_at.is_some();
+        let is_explained = is_evicted || attempts.iter().any(|attempt| !attempt.done);
         let never_started = !has_asked && !fork.own_jvm;
         // Another fork is tried without them.
-        let blames_stand_ins = !has_asked && fork.has_stand_ins;
+        let blames_stand_ins = !has_asked && fork.has_stand_ins && !is_evicted;
         for mut attempt in attempts {
-            let culprit = attempt.culprit().filter(|_| has_asked);
+            let culprit = attempt.culprit().filter(|_| has_asked && !is_evicted);
             attempt.enter(None, Clocks { wall: now, cpu: 0.0 });
             let ending = match (attempt.done, exit.timed_out) {
                 (true, _) => Ending::Undelivered,

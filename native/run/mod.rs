@@ -10,6 +10,7 @@ mod checkout;
 mod conductor;
 mod forks;
 mod inquiries;
+mod memory;
 mod recorder;
 mod server;
 mod shards;

@@ -33,6 +33,7 @@ pub struct State {
     pub is_shut_down: bool,
     /// As last sampled; it stands for units too short to be sampled themselves.
     pub crowding: f64,
+    pub next_memory_sample: f64,
     clock: Instant,
     last_sample: f64,
     units_submitted: usize,
@@ -83,6 +84,7 @@ impl State {
             has_news: false,
             is_shut_down: false,
             crowding: 1.0,
+            next_memory_sample: 0.0,
             clock: Instant::now(),
             last_sample: 0.0,
             units_submitted: 0,
@@ -118,6 +120,8 @@ impl State {
         }
         self.desk(suite).roster = roster;
         self.schedule(Event::SuiteOpened(suite, terms));
+        // Compilers and servers may have started since the build did.
+        self.sample_memory();
     }
 
     pub fn submit(&mut self, suite: SuiteId, assignments: Vec<Assignment>) {
@@ -171,9 +175,12 @@ impl State {
         }
     }
 
-    /// Tells the scheduler the live load, if it is time to.
+    /// Tells the scheduler the live memory and load, if it is time to.
     pub fn sample_load(&mut self) {
         let now = self.now();
+        if now >= self.next_memory_sample {
+            self.sample_memory();
+        }
         if now - self.last_sample < SAMPLE_SECONDS {
             return;
         }

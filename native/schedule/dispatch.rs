@@ -21,7 +21,8 @@ enum Choice {
 
 impl Scheduler {
     pub(super) fn dispatch(&mut self) {
-        if self.running().any(|unit| unit.alone) {
+        // An evicted fork holds its memory, and what its locks stand for, until it has exited.
+        if self.running().any(|unit| unit.alone) || self.is_evicting() {
             return;
         }
         let wants_quiet = self.suites.iter().find(|(_, queue)| queue.units.front().is_some_and(|unit| unit.alone));
@@ -241,6 +242,7 @@ impl Scheduler {
             state: unit.map_or(State::Starting, |unit| State::Running { unit, since }),
             lane: None,
             has_run: false,
+            is_evicted: false,
             unit_cpu: 0.0,
             fixtures: HashSet::new(),
         };

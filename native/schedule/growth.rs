@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{ForkLoad, LIGHT_LOAD, Queue, Scheduler, State, SuiteId, Unit, seconds_on};
+use super::{ForkLoad, Queue, Scheduler, State, SuiteId, Unit, seconds_on};
 
 const LEAST_SPARE_CORES: f64 = 0.4;
 /// A further fork adds this share to the CPU time of the classes that it takes.
@@ -29,18 +29,15 @@ impl Scheduler {
                 // Beyond one core a JVM is compiling, and that yields to tests.
                 fork.load = (fork.load + 2.0 * (sample.cores * crowding).min(1.0)) / 3.0;
             }
-            fork.memory = fork.memory.max(sample.memory);
-            let suite = fork.suite;
-            *used.entry(suite).or_default() += sample.cores;
-            let terms = &mut self.queue(suite).terms;
-            terms.fork_memory = terms.fork_memory.max(sample.memory);
+            *used.entry(fork.suite).or_default() += sample.cores;
             self.note_spending(sample.fork, sample.cores * interval);
         }
         // A test that waits for its own subprocess looks idle, but the machine does not.
         let spare = self.spare_cores().min(idle_share * self.budget.cores as f64);
         for suite in self.suites.keys().copied().collect::<Vec<_>>() {
-            let would_gain = spare >= LEAST_SPARE_CORES && self.would_gain_from_more_forks(suite);
-            let foreseen = if would_gain { spare * self.known_wait(suite) } else { 0.0 };
+            let known_wait = self.known_wait(suite);
+            let would_gain = spare >= LEAST_SPARE_CORES && self.would_gain_from_more_forks(suite, known_wait);
+            let foreseen = if would_gain { spare * known_wait } else { 0.0 };
             let price = self.price_of_a_fork(suite);
             let unused = self.budget.cores as f64 - used.get(&suite).unwrap_or(&0.0);
             let queue = self.queue(suite);
@@ -55,13 +52,13 @@ impl Scheduler {
         }
     }
 
-    fn would_gain_from_more_forks(&self, suite: SuiteId) -> bool {
+    fn would_gain_from_more_forks(&self, suite: SuiteId, known_wait: f64) -> bool {
         let terms = &self.suites[&suite].terms;
         let running = self.forks_of(suite).filter(|fork| fork.unit().is_some()).count();
         // Estimates from class files can be ten times too long, and a fork that comes late only delays the end.
         let backlog = self.backlog(suite) * self.real_share(suite, 0.0).min(1.0);
         // A fork that waits starts on its share only afterwards.
-        let backlog = backlog + self.known_wait(suite);
+        let backlog = backlog + known_wait;
         // A long unit that still waits ends later than the backlog's average says.
         let next = self.suites[&suite].units.front().map_or(0.0, |unit| unit.seconds);
         running >= terms.forks && backlog > terms.fork_start && backlog + next > self.longest_known_rest(suite)
@@ -76,8 +73,7 @@ impl Scheduler {
 
     /// Seconds for each active fork that are left of the running units which history shows to wait.
     fn known_wait(&self, suite: SuiteId) -> f64 {
-        let waits = |unit: &Unit| unit.load.is_some_and(|load| load <= LIGHT_LOAD);
-        let waiting = self.forks_of(suite).filter(|fork| fork.unit().is_some_and(waits));
+        let waiting = self.forks_of(suite).filter(|fork| fork.unit().is_some_and(Unit::is_known_to_wait));
         waiting.map(|fork| fork.rest(self.now)).sum::<f64>() / self.active_forks(suite).max(1) as f64
     }
 

@@ -6,6 +6,7 @@ mod critical_path;
 mod dispatch;
 mod growth;
 mod invocations;
+mod memory;
 mod packages;
 pub mod simulator;
 mod slicer;
@@ -15,6 +16,7 @@ mod tests;
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 
 pub use growth::crowding;
+pub use memory::MemoryReading;
 pub use slicer::{Method, Slicer, least_slice_seconds};
 
 use crate::classes::{ClassId, Lock};
@@ -51,6 +53,7 @@ pub struct Terms {
     /// The planned number of forks, which grows while cores sit idle.
     pub forks: usize,
     pub ceiling: usize,
+    pub stock_forks: usize,
     pub fork_memory: u64,
     /// Seconds until a new fork is of use.
     pub fork_start: f64,
@@ -81,6 +84,12 @@ pub struct Unit {
     pub package: Option<u64>,
 }
 
+impl Unit {
+    fn is_known_to_wait(&self) -> bool {
+        self.load.is_some_and(|load| load <= LIGHT_LOAD)
+    }
+}
+
 /// An application context or a container, which a fork starts once for all the units that use it.
 #[derive(Debug, Clone, Copy)]
 pub struct CostlyFixture {
@@ -107,13 +116,13 @@ pub enum Event {
         idle_share: f64,
         forks: Vec<ForkLoad>,
     },
+    Memory(MemoryReading),
 }
 
 #[derive(Debug)]
 pub struct ForkLoad {
     pub fork: ForkId,
     pub cores: f64,
-    pub memory: u64,
 }
 
 #[derive(Debug, PartialEq)]
@@ -129,6 +138,8 @@ pub enum Command {
     /// The fork's lane is empty; it should ask again without one.
     LeaveLane(ForkId),
     Retire(ForkId),
+    /// The fork is to end within its unit, to free its memory.
+    Evict(ForkId),
 }
 
 #[derive(Debug)]
@@ -174,6 +185,7 @@ struct Fork {
     units_left: Option<usize>,
     lane: Option<HashSet<ClassId>>,
     has_run: bool,
+    is_evicted: bool,
     /// What its unit has spent so far.
     unit_cpu: f64,
     fixtures: HashSet<u64>,
@@ -280,7 +292,7 @@ impl Scheduler {
                 let queue = self.queue(suite);
                 queue.count(&slice, 1.0);
                 // It brings its own fork, or it would keep one from computing.
-                if slice.load.is_some_and(|load| load <= LIGHT_LOAD) {
+                if slice.is_known_to_wait() {
                     queue.terms.forks = queue.terms.ceiling.min(queue.terms.forks + 1);
                 }
                 let position = queue.units.iter().position(|unit| unit.alone || unit.seconds < slice.seconds);
@@ -310,6 +322,7 @@ impl Scheduler {
                 terms.ceiling = terms.ceiling.min(survivors);
             }
             Event::Load { idle_share, forks } => self.follow_load(idle_share, &forks),
+            Event::Memory(reading) => self.follow_memory(reading),
         }
         self.dispatch();
         std::mem::take(&mut self.commands)

@@ -106,11 +106,7 @@ pub fn simulate(budget: Budget, suites: &[ImaginedSuite]) -> Trace {
         simulation.trace.seconds += step;
         if simulation.trace.seconds >= next_sample {
             next_sample += SAMPLE_SECONDS.max(next_sample * SAMPLE_SHARE);
-            let forks = simulation.busy().map(|(&id, fork)| ForkLoad {
-                fork: id,
-                cores: fork.load / slowdown(fork),
-                memory: 0,
-            });
+            let forks = simulation.busy().map(|(&id, fork)| ForkLoad { fork: id, cores: fork.load / slowdown(fork) });
             simulation
                 .events
                 .push_back(Event::Load { idle_share: (1.0 - demand / cores).max(0.0), forks: forks.collect() });
@@ -147,7 +143,7 @@ impl Simulation<'_> {
                     }
                     Command::Run(fork, unit) => self.run(fork, unit),
                     Command::LeaveLane(fork) => self.events.push_back(Event::ForkReady(fork)),
-                    Command::Retire(id) => {
+                    Command::Retire(id) | Command::Evict(id) => {
                         let fork = self.forks.get_mut(&id).expect("only live forks retire");
                         (fork.activity, fork.rest, fork.load) = (Activity::Exiting, EXIT_SECONDS, 0.0);
                     }

@@ -4,11 +4,20 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::simulator::{ImaginedSuite, ImaginedUnit, Span, Trace, simulate};
-use super::{Budget, CostlyFixture, Event, Method, Scheduler, Slicer, Terms, Unit};
+use super::{Budget, Command, CostlyFixture, Event, MemoryReading, Method, Scheduler, Slicer, Terms, Unit};
 use crate::classes::Lock;
 
 fn terms(forks: usize, ceiling: usize) -> Terms {
-    Terms { forks, ceiling, fork_memory: 1, fork_start: 0.5, units_per_fork: None, highest_number: None, followers: 0 }
+    Terms {
+        forks,
+        ceiling,
+        stock_forks: 1,
+        fork_memory: 1,
+        fork_start: 0.5,
+        units_per_fork: None,
+        highest_number: None,
+        followers: 0,
+    }
 }
 
 fn budget(cores: usize) -> Budget {
@@ -210,7 +219,7 @@ fn a_known_wait_buys_a_fork_before_cores_have_sat_idle() {
             (found.load, found.unit.load) = (0.05, Some(0.05).filter(|_| known));
         }
         let trace = simulate(budget(2), &[imagined]);
-        trace.forks.iter().map(|fork| fork.start).filter(|&start| start > 0.0).fold(f64::INFINITY, f64::min)
+        trace.forks.iter().map(|fork| fork.start).filter(|&start| start > 0.0).reduce(f64::min).unwrap()
     };
 
     assert!(third_fork_starts(true) < 4.0 && third_fork_starts(false) > 5.0);
@@ -291,4 +300,53 @@ fn the_time_left_counts_the_jvms_that_are_yet_to_start() {
     };
 
     assert!(left(None) < 2.0 && left(Some(1)) > 49.0);
+}
+
+/// A scheduler on four cores with 1,000 bytes of memory, whose four forks have begun their first units.
+fn four_running_forks(stock_forks: usize) -> Scheduler {
+    let mut scheduler = Scheduler::new(Budget { memory: 1000, ..budget(4) });
+    scheduler.handle(0.0, Event::SuiteOpened(0, Terms { stock_forks, ..terms(4, 4) }));
+    let units = suite(terms(4, 4), 0, &[5.0; 20], 1.0, true).units.into_iter().map(|found| found.unit);
+    scheduler.handle(0.0, Event::Submitted(0, units.collect()));
+    (1..=4).for_each(|fork| drop(scheduler.handle(1.0, Event::ForkReady(fork))));
+    scheduler
+}
+
+fn memory(free: u64, held: &[u64]) -> MemoryReading {
+    MemoryReading { free, forks: (1..).zip(held.iter().copied()).collect(), is_hard_limit: true }
+}
+
+#[test]
+fn the_largest_half_of_the_forks_ends_before_memory_runs_out_and_stays_away() {
+    let mut scheduler = four_running_forks(1);
+    let mut read = |reading| scheduler.handle(2.0, Event::Memory(reading));
+
+    assert_eq!(read(memory(200, &[100, 300, 150, 250])), []);
+    assert_eq!(read(MemoryReading { is_hard_limit: false, ..memory(50, &[100, 400, 150, 300]) }), []);
+    assert_eq!(read(memory(50, &[100, 400, 150, 300])), [Command::Evict(2), Command::Evict(4)]);
+    assert_eq!(read(memory(40, &[110, 400, 150, 300])), []);
+
+    assert_eq!(scheduler.handle(3.0, Event::ForkExited(2)), []);
+    assert_eq!(scheduler.handle(3.0, Event::ForkExited(4)), []);
+    assert_eq!(scheduler.handle(4.0, Event::Memory(memory(100_000, &[]))), []);
+}
+
+#[test]
+fn a_suite_keeps_as_many_forks_as_stock_has_however_little_memory_is_left() {
+    let evicted = |stock_forks| four_running_forks(stock_forks).handle(2.0, Event::Memory(memory(0, &[250; 4]))).len();
+
+    assert_eq!([3, 4].map(evicted), [1, 0]);
+}
+
+#[test]
+fn memory_that_other_programs_take_leaves_room_for_fewer_forks() {
+    let forks = |free| {
+        let mut scheduler = Scheduler::new(Budget { memory: 1000, ..budget(4) });
+        scheduler.handle(0.0, Event::SuiteOpened(0, Terms { fork_memory: 200, ..terms(4, 4) }));
+        scheduler.handle(0.0, Event::Memory(memory(free, &[])));
+        let units = suite(terms(4, 4), 0, &[5.0; 20], 1.0, true).units.into_iter().map(|found| found.unit);
+        scheduler.handle(0.0, Event::Submitted(0, units.collect())).len()
+    };
+
+    assert_eq!([1000, 500, 0].map(forks), [4, 2, 1]);
 }

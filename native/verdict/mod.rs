@@ -85,7 +85,7 @@ pub enum Doubt {
     Skipped,
     /// Its results were lost through no fault of its own.
     Unreported,
-    /// It passed, but last time it failed only after earlier classes, and our order may hide that.
+    /// It has not failed, but it may after earlier classes, as it did last time, and our order would hide that.
     Masked,
 }
 
@@ -329,6 +329,8 @@ impl<'a, R: Runner> Judge<'a, R> {
                 let doubt = match () {
                     () if culprit == Some(class) => Doubt::Crashed,
                     () if results.failed() || report.stray_failure => Doubt::Failed,
+                    // A pass without the classes before it would hide what they do to it.
+                    () if self.was_polluted(class) || self.case.plan.scope.records => Doubt::Masked,
                     () => Doubt::Unreported,
                 };
                 self.suspect(&report, &results, doubt, results.failures().cloned().collect());

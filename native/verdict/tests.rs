@@ -51,6 +51,7 @@ struct Stage<'a> {
     ever_passed: HashSet<ClassId>,
     failed_in_stock_order: bool,
     under_load: &'a std::cell::Cell<bool>,
+    evicts: bool,
 }
 
 impl Stage<'_> {
@@ -116,6 +117,11 @@ impl Runner for Stage<'_> {
             Some(self.pulling[slot].clone()).filter(|fork| pulls && fork.0 > 0).unwrap_or((self.forks, Vec::new()));
         let (mut classes, mut ending, mut seen) = (Vec::new(), Ending::Finished, Vec::new());
         for &class in &assignment.classes {
+            if self.evicts && !assignment.unit.alone && assignment.live_except.is_none() && self.roll(8) == 0 {
+                classes.push(ClassReport { class, ..ClassReport::default() });
+                ending = Ending::Crashed(None);
+                break;
+            }
             let result = self.perform(
                 class,
                 &earlier,
@@ -215,6 +221,8 @@ struct World {
     records: bool,
     left_out: BTreeSet<ClassId>,
     under_load: std::cell::Cell<bool>,
+    /// Forks are now and then evicted within a class.
+    evicts: bool,
 }
 
 impl World {
@@ -234,6 +242,7 @@ impl World {
             records: false,
             left_out: BTreeSet::new(),
             under_load: false.into(),
+            evicts: false,
         }
     }
 
@@ -264,6 +273,7 @@ impl World {
             ever_passed: HashSet::new(),
             failed_in_stock_order: false,
             under_load: &self.under_load,
+            evicts: self.evicts,
         };
         let case = Case { suite: &self.suite, classes: &self.classes, plan: &plan, history: &self.history };
         (act(Judge::new(case, &mut stage)).unwrap(), stage)
@@ -314,8 +324,8 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn no_class_is_lost_counted_twice_or_cleared_without_passing(natures in any_natures(false), suite in any_suite(), dice: u64) {
-        let world = World::new(natures, suite);
+    fn no_class_is_lost_counted_twice_or_cleared_without_passing(natures in any_natures(false), suite in any_suite(), evicts: bool, dice: u64) {
+        let world = World { evicts, ..World::new(natures, suite) };
         let (verdict, stage) = world.run(dice);
 
         prop_assert!(stage.held.is_empty());
@@ -332,14 +342,14 @@ proptest! {
     }
 
     #[test]
-    fn a_recording_is_red_just_where_stock_is(mut natures in any_natures(true), is_polluted: bool, spared: [bool; 3], dice: u64) {
+    fn a_recording_is_red_just_where_stock_is(mut natures in any_natures(true), is_polluted: bool, spared: [bool; 3], evicts: bool, dice: u64) {
         let last = natures.len();
         natures.extend([Nature::Passes, Nature::Passes]);
         natures.push(if is_polluted { Nature::PollutedBy(last + 1) } else { Nature::ReadsAndNeeds(last + 1, last) });
         // The writer has changed; any of the classes around it may have been left out.
         let left_out = [0, last, last + 2].into_iter().zip(spared).filter_map(|(class, is)| is.then_some(class)).collect();
         natures[0] = Nature::Passes;
-        let world = World { records: true, left_out, ..World::new(natures, Suite::default()) };
+        let world = World { records: true, left_out, evicts, ..World::new(natures, Suite::default()) };
         let (verdict, stage) = world.run(dice);
 
         let is_red = !verdict.faults.is_empty() || stage.published.iter().any(|(_, passed)| !passed);
@@ -347,8 +357,8 @@ proptest! {
     }
 
     #[test]
-    fn a_suite_that_is_green_in_stock_is_green(natures in any_natures(true), testng: bool, dice: u64) {
-        let world = World::new(natures, Suite { testng, ..Suite::default() });
+    fn a_suite_that_is_green_in_stock_is_green(natures in any_natures(true), testng: bool, evicts: bool, dice: u64) {
+        let world = World { evicts, ..World::new(natures, Suite { testng, ..Suite::default() }) };
         let (verdict, stage) = world.run(dice);
 
         prop_assert_eq!(&verdict.faults, &[]);
@@ -367,7 +377,9 @@ proptest! {
 
         // Once it has been seen, no other order hides it.
         world.remember(&verdict);
+        world.evicts = true;
         prop_assert!(!verdict.repeated || world.run(!dice).1.published.contains(&(victim, false)));
+        world.evicts = false;
 
         // Once it is mended, one run checks that, and the next repeats nothing.
         world.natures[victim] = Nature::Passes;

@@ -1,5 +1,6 @@
 //! Marks the units that gain from sharing a fork: by a costly fixture, or else by their package.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use super::{Assignment, Estimate};
@@ -40,4 +41,47 @@ pub fn mark(assignments: &mut [Assignment], classes: &[TestClass], estimates: &[
         };
         group.into_iter().for_each(|found| found.unit.fixture = Some(CostlyFixture { key, seconds }));
     }
+}
+
+/// The units that use one costly fixture.
+struct Users {
+    fixture: CostlyFixture,
+    seconds: f64,
+    longest: f64,
+}
+
+impl Users {
+    fn of(assignments: &[Assignment]) -> HashMap<u64, Self> {
+        let mut all: HashMap<u64, Self> = HashMap::new();
+        for Assignment { unit, .. } in assignments {
+            let Some(fixture) = unit.fixture else { continue };
+            let users = all.entry(fixture.key).or_insert(Self { fixture, seconds: 0.0, longest: 0.0 });
+            (users.seconds, users.longest) = (users.seconds + unit.seconds, users.longest.max(unit.seconds));
+        }
+        all
+    }
+
+    fn holders(&self) -> usize {
+        self.fixture.holders(self.seconds - self.longest)
+    }
+}
+
+/// The most seconds that a fork would spend on the users of one fixture.
+pub fn longest_fixture(assignments: &[Assignment]) -> f64 {
+    Users::of(assignments).values().map(|users| users.seconds / users.holders() as f64).fold(0.0, f64::max)
+}
+
+/// Moves the users of a fixture that stays in one fork behind the first of them, shortest first.
+///
+/// Within one fork no order balances better, and short classes are slow in a heap that long ones have filled.
+pub fn gather(longest_first: &mut [Assignment]) {
+    let users = Users::of(longest_first);
+    let mut firsts: HashMap<u64, usize> = HashMap::new();
+    let mut places = HashMap::new();
+    for (position, Assignment { unit, .. }) in longest_first.iter().enumerate() {
+        let confined = unit.fixture.filter(|fixture| users[&fixture.key].holders() == 1);
+        let first = confined.map_or(position, |fixture| *firsts.entry(fixture.key).or_insert(position));
+        places.insert(unit.class, (first, first != position, Reverse(position)));
+    }
+    longest_first.sort_by_key(|found| places[&found.unit.class]);
 }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
 
-use super::{Assignment, Estimate, ForkCost};
+use super::{Assignment, Estimate, ForkCost, affinity};
 use crate::history::{History, RunRecord, median};
 use crate::schedule::seconds_on;
 use crate::suite::Suite;
@@ -64,7 +64,7 @@ impl<'a> Model<'a> {
             lengths,
             alone_seconds: units().filter(|unit| unit.alone).map(|unit| unit.seconds).sum(),
             longest_lock: locked.into_values().fold(0.0, f64::max),
-            longest_fixture: longest_fixture(assignments),
+            longest_fixture: affinity::longest_fixture(assignments),
             cpu: estimates.iter().map(|estimate| estimate.cpu).sum(),
             restarts: restart_share * assignments.len() as f64,
         }
@@ -157,6 +157,9 @@ impl<'a> Model<'a> {
     pub fn order(&self, assignments: &mut [Assignment], forks: usize) {
         assignments.sort_by(|a, b| b.unit.seconds.total_cmp(&a.unit.seconds));
         let has_history = self.estimates.iter().any(|estimate| estimate.known);
+        if has_history {
+            affinity::gather(assignments);
+        }
         let is_urgent = |assignment: &Assignment| {
             assignment.classes.iter().any(|&id| self.estimates[id].urgent || has_history && !self.estimates[id].known)
         };
@@ -174,20 +177,6 @@ impl<'a> Model<'a> {
             assignments[from..].sort_by_key(|assignment| !is_urgent(assignment));
         }
     }
-}
-
-fn longest_fixture(assignments: &[Assignment]) -> f64 {
-    let mut users: HashMap<u64, (f64, f64)> = HashMap::new();
-    for Assignment { unit, .. } in assignments {
-        if let Some(fixture) = unit.fixture {
-            users.entry(fixture.key).or_insert((0.0, fixture.seconds)).0 += unit.seconds;
-        }
-    }
-    // As in the scheduler, another fork starts it only if each would then have more work than the start takes.
-    users
-        .into_values()
-        .map(|(seconds, start)| seconds / (seconds / start.max(0.001)).floor().max(1.0))
-        .fold(0.0, f64::max)
 }
 
 /// When the last fork finishes, if each takes the next length as soon as it is free.

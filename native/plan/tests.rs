@@ -248,6 +248,18 @@ fn the_prediction_keeps_the_users_of_a_costly_fixture_in_one_fork() {
 }
 
 #[test]
+fn the_users_of_a_fixture_that_stays_in_one_fork_follow_the_longest_of_them_shortest_first() {
+    let order = |seconds: &[f64]| {
+        let mut case = Case::measured(seconds, 1.0);
+        case.classes[2..].iter_mut().for_each(|class| class.facts.fixture = 7);
+        case.order(2)
+    };
+
+    assert_eq!(order(&[70.0, 20.0, 60.0, 40.0, 1.0, 5.0, 2.0]), [0, 2, 4, 6, 5, 3, 1]);
+    assert_eq!(order(&[70.0, 20.0, 60.0, 58.0, 57.0, 59.0, 2.0]), [0, 2, 5, 3, 4, 1, 6]);
+}
+
+#[test]
 fn the_prediction_goes_by_earlier_runs_until_a_new_group_outlasts_them() {
     let mut case = Case::measured(&[10.0; 8], 0.1);
     let run =

@@ -182,9 +182,7 @@ impl Scheduler {
     fn may_start_fixture(&self, suite: SuiteId, unit: &Unit) -> bool {
         let Some(fixture) = unit.fixture else { return true };
         let holders = self.forks_of(suite).filter(|fork| fork.is_active() && has_fixture(fork, unit)).count();
-        holders == 0
-            || self.suites[&suite].fixture_users[&fixture.key] * self.pace(suite)
-                > fixture.seconds * (holders + 1) as f64
+        holders < fixture.holders(self.suites[&suite].fixture_users[&fixture.key] * self.pace(suite))
     }
 
     /// The lowest free fork number, if the budget has room for another fork of this suite.

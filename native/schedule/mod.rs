@@ -97,6 +97,13 @@ pub struct CostlyFixture {
     pub seconds: f64,
 }
 
+impl CostlyFixture {
+    /// How many forks start it, with so many seconds of its users queued: each must have more work than a start takes.
+    pub fn holders(self, queued_seconds: f64) -> usize {
+        ((queued_seconds / self.seconds.max(0.001)) as usize).max(1)
+    }
+}
+
 #[derive(Debug)]
 pub enum Event {
     SuiteOpened(SuiteId, Terms),

@@ -1,6 +1,6 @@
 //! What a class and a fork are expected to cost: from history, or else from the class files.
 
-use crate::classes::TestClass;
+use crate::classes::{self, TestClass};
 use crate::history::{History, RunRecord, median};
 use crate::machine::{MB, Machine};
 use crate::suite::Suite;
@@ -85,14 +85,20 @@ impl ForkCost {
         if suite.classes_per_fork.is_some() { 0.0 } else { run.fork_classes as f64 * SECONDS_PER_LOADED_CLASS }
     }
 
-    pub fn of(suite: &Suite, boots: bool, history: &History, machine: Machine) -> Self {
+    pub fn of(suite: &Suite, classes: &[TestClass], history: &History, machine: Machine) -> Self {
         let typical =
             |field: fn(&RunRecord) -> f64| median(history.runs.iter().map(field).filter(|&value| value > 0.0));
         let last_whole = history.runs.iter().rev().find(|run| run.seconds.is_some()).or(history.runs.last());
         let heap = suite.jvm_option("-Xmx").and_then(parse_size).unwrap_or(machine.total_memory / 4);
-        let unmeasured = if boots && suite.classes_per_fork.is_none() { UNMEASURED_BOOT_SECONDS } else { 0.0 };
+        let unmeasured =
+            if classes::boot(classes) && suite.classes_per_fork.is_none() { UNMEASURED_BOOT_SECONDS } else { 0.0 };
+        // The class that first boots a context shows what loading takes on this machine, unless its tests are long too.
+        let booting = classes.iter().filter(|class| class.facts.boots);
+        let first_boot =
+            booting.filter_map(|class| Some(history.classes.get(&class.name)?.cpu.seconds())).fold(0.0, f64::max);
+        let loading = last_whole.map(|run| Self::warm_up(suite, run));
         Self {
-            warm_up: last_whole.map_or(unmeasured, |run| Self::warm_up(suite, run)),
+            warm_up: loading.map_or(unmeasured, |loading| first_boot.clamp(loading, 2.0 * loading)),
             start: typical(|run| run.fork_start).unwrap_or(0.7),
             start_cpu: typical(|run| run.fork_start_cpu).unwrap_or(1.1),
             jit_share: last_whole.map_or(0.0, |run| run.jit_share),

@@ -133,7 +133,7 @@ pub fn plan(
     let new_seconds: f64 = classes.iter().zip(&estimates).filter(is_new).map(|(_, estimate)| estimate.seconds).sum();
     let has_history = known_seconds > 4.0 * new_seconds;
     let boots = classes::boot(classes);
-    let cost = ForkCost::of(suite, boots, history, machine);
+    let cost = ForkCost::of(suite, classes, history, machine);
     let limits = limits::find(suite, classes, settings.forks, machine, cost);
     let in_batches = suite.testng || classes::use_testng(classes) || limits::runs_threads(suite);
     let is_ordinary = !in_batches && limits.iter().all(|(limit, _)| limit.is_only_a_count());

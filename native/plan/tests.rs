@@ -284,11 +284,24 @@ fn a_forks_memory_counts_what_lay_beyond_its_heap_and_what_a_broken_run_reached(
         let mut history = History::default();
         history.runs.push(run);
         let machine = Machine { cores: 2, total_memory: 1 << 31, usable_memory: 1 << 31 };
-        super::ForkCost::of(&suite, false, &history, machine).memory >> 20
+        super::ForkCost::of(&suite, &[], &history, machine).memory >> 20
     };
 
     assert_eq!(megabytes(Some(9.0), 900, 0), 500, "a larger heap elsewhere");
     assert_eq!(megabytes(Some(9.0), 900, 800), 1000, "a subprocess");
     assert_eq!(megabytes(None, 900, 800), 1000);
     assert_eq!(megabytes(None, 80, 0), 300);
+}
+
+#[test]
+fn a_context_that_was_slow_to_boot_is_not_booted_in_a_second_fork() {
+    let forks = |boots| {
+        let mut case = Case::measured(&[[20.0].as_slice(), &[1.5; 14]].concat(), 1.0);
+        case.classes.iter_mut().for_each(|class| class.facts.boots = boots);
+        let run = RunRecord { forks: 1, cores: 2, seconds: Some(42.0), fork_classes: 20_000, ..RunRecord::default() };
+        case.history.runs.push(RunRecord { fork_start_cpu: 1.5, jit_share: 0.2, ..run });
+        case.plan(2, Forks::Auto).terms.forks
+    };
+
+    assert_eq!((forks(false), forks(true)), (2, 1));
 }

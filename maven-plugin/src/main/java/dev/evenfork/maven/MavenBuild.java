@@ -16,6 +16,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntSupplier;
 import java.util.stream.IntStream;
@@ -37,6 +38,7 @@ final class MavenBuild implements MojoExecutionListener, Closeable, IntSupplier 
   private final MavenSession maven;
   private final AtomicInteger answered = new AtomicInteger();
   private final Map<MavenProject, Integer> followers = new HashMap<>();
+  private @Nullable CompletableFuture<Void> preloading;
   private @Nullable Session session;
 
   MavenBuild(MavenSession maven) {
@@ -66,18 +68,24 @@ final class MavenBuild implements MojoExecutionListener, Closeable, IntSupplier 
     return root;
   }
 
+  private static File history(MavenSession maven) {
+    return new File(maven.getLocalRepository().getBasedir(), ".cache/evenfork");
+  }
+
   static Session open(MavenSession maven) throws StepAside {
-    File history = new File(maven.getLocalRepository().getBasedir(), ".cache/evenfork");
     Properties given = new Properties();
     given.putAll(maven.getSystemProperties());
     given.putAll(maven.getUserProperties());
     MavenProject root = root(maven);
     File output = new File(root.getBuild().getDirectory(), "evenfork");
-    return new Session(root.getBasedir(), history, output, given, null);
+    return new Session(root.getBasedir(), history(maven), output, given, null);
   }
 
   @Override
   public void beforeMojoExecution(MojoExecutionEvent event) throws MojoExecutionException {
+    if ("test-compile".equals(event.getExecution().getLifecyclePhase())) {
+      preload();
+    }
     if (!SurefireExecution.runsTests(event.getExecution())) {
       return;
     }
@@ -96,6 +104,16 @@ final class MavenBuild implements MojoExecutionListener, Closeable, IntSupplier 
       }
     } catch (BadInput e) {
       throw new MojoExecutionException(e.getMessage());
+    }
+  }
+
+  /** Unpacks the core beside Maven's own thread, which has yet to load Surefire. */
+  private synchronized void preload() {
+    if (preloading == null) {
+      preloading =
+          CompletableFuture.runAsync(
+              () -> Session.preload(history(maven)),
+              task -> new Thread(task, "evenfork-preload").start());
     }
   }
 
@@ -166,6 +184,10 @@ final class MavenBuild implements MojoExecutionListener, Closeable, IntSupplier 
 
   @Override
   public synchronized void close() {
+    if (preloading != null) {
+      // Maven would exit with the copy still on disk.
+      preloading.join();
+    }
     if (session != null) {
       session.reportAndClose(CONSOLE);
     }

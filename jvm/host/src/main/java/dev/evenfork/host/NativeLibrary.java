@@ -22,7 +22,7 @@ final class NativeLibrary {
    *
    * @param reserve where to make that folder if the temporary one is mounted {@code noexec}
    */
-  static synchronized void load(Scratch scratch, Path reserve) throws StepAside {
+  static synchronized void load(Path reserve) throws StepAside {
     if (loaded) {
       return;
     }
@@ -33,8 +33,8 @@ final class NativeLibrary {
       build.load(stamp);
       platform += usesMusl() ? "-musl" : "";
       String library = "native/" + platform + "/" + System.mapLibraryName("evenfork");
-      try {
-        System.load(scratch.extract(library).toString());
+      try (Scratch temporary = new Scratch()) {
+        System.load(temporary.extract(library).toString());
       } catch (UnsatisfiedLinkError perhapsNoexec) {
         try (Scratch elsewhere = new Scratch(reserve)) {
           System.load(elsewhere.extract(library).toString());

@@ -32,7 +32,7 @@ public final class Session implements AutoCloseable {
       File root, File history, File output, Map<?, ?> properties, @Nullable Integer mostForks)
       throws StepAside {
     try {
-      NativeLibrary.load(scratch, history.toPath());
+      NativeLibrary.load(history.toPath());
       forkJar = scratch.extract("evenfork-fork.jar");
       scratch.extract("evenfork-agent.jar");
       Message build = new Message("build").with("root", root).with("history", history);
@@ -48,6 +48,15 @@ public final class Session implements AutoCloseable {
     Runtime.getRuntime().addShutdownHook(onInterrupt);
   }
 
+  /** Loads the core ahead of the first session, which then opens at once. */
+  public static void preload(File history) {
+    try {
+      NativeLibrary.load(history.toPath());
+    } catch (StepAside reason) {
+      // The session tries again, and says why not.
+    }
+  }
+
   public static Map<String, String> settingsIn(Map<?, ?> properties) {
     Map<String, String> settings = new TreeMap<>();
     properties.forEach(
@@ -61,8 +70,8 @@ public final class Session implements AutoCloseable {
 
   /** The text of the {@code help} goal for "maven" or "gradle". */
   public static String help(String tool) {
-    try (Scratch own = new Scratch()) {
-      NativeLibrary.load(own, new File(System.getProperty("user.home")).toPath());
+    try {
+      NativeLibrary.load(new File(System.getProperty("user.home")).toPath());
       return Core.ask(new Message("help").with("tool", tool)).text("text");
     } catch (StepAside reason) {
       return reason.line("help");

@@ -12,7 +12,6 @@ use crate::classes::ClassId;
 use crate::machine::Gauge;
 use crate::plan::{Assignment, Slicing};
 use crate::processes;
-use crate::report::Console;
 use crate::schedule::{Command, Event, ForkId, ForkLoad, SuiteId, UnitId};
 use crate::verdict::{Ending, Happening, Report};
 use crate::wire::Message;
@@ -241,9 +240,7 @@ impl State {
             }
             ("footprint", _) => {
                 let suite = fork.suite;
-                let desk = self.desk(suite);
-                let console = Console { suite: &desk.roster.suite, classes: &desk.roster.classes };
-                desk.recorder.iter_mut().for_each(|recorder| recorder.note(console, id, message));
+                self.desk(suite).note_footprint(id, message);
             }
             ("bye", _) => self.schedule(Event::ForkLeaving(id)),
             ("enter", Some(attempt)) => {

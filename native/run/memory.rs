@@ -2,7 +2,6 @@
 
 use super::state::{SAMPLE_SECONDS, State};
 use crate::processes;
-use crate::report::Console;
 use crate::schedule::{Event, ForkId, MemoryReading};
 use crate::wire::Message;
 
@@ -38,10 +37,11 @@ impl State {
         let classes = fork.attempts.iter().flat_map(|attempt| &attempt.assignment.classes);
         let gap = Message::new("footprint").with_all("class", classes).with("gap", "memory ran out");
         let desk = self.desk(suite);
-        let console = Console { suite: &desk.roster.suite, classes: &desk.roster.classes };
-        desk.recorder.iter_mut().for_each(|recorder| recorder.note(console, id, &gap));
-        let text =
-            console.notice("memory has all but run out, so a fork is ended; what it was running runs again later");
+        desk.note_footprint(id, &gap);
+        let text = desk
+            .roster
+            .console()
+            .notice("memory has all but run out, so a fork is ended; what it was running runs again later");
         self.order(suite, Message::new("info").with("text", text));
     }
 }

@@ -13,7 +13,7 @@ use super::timeline::Timeline;
 use crate::classes::{ClassId, TestClass};
 use crate::machine::Gauge;
 use crate::plan::{Assignment, Compiler};
-use crate::report::Flake;
+use crate::report::{Console, Flake};
 use crate::schedule::{self, Budget, Event, ForkId, ForkLoad, Scheduler, SuiteId, Terms, UnitId};
 use crate::suite::Suite;
 use crate::verdict::Happening;
@@ -70,6 +70,18 @@ pub struct Roster {
     pub starts_as_stock: bool,
     pub compiler: Compiler,
     pub archives: bool,
+}
+
+impl Desk {
+    pub fn note_footprint(&mut self, fork: ForkId, footprint: &Message) {
+        self.recorder.iter_mut().for_each(|recorder| recorder.note(self.roster.console(), fork, footprint));
+    }
+}
+
+impl Roster {
+    pub fn console(&self) -> Console<'_> {
+        Console { suite: &self.suite, classes: &self.classes }
+    }
 }
 
 impl State {

@@ -42,12 +42,18 @@ impl Compiler {
         if is_users(suite, &COMPILER_OPTIONS) {
             return Self::Stock;
         }
-        let measured = |compiler| {
-            let runs = comparable.iter().filter(|run| run.compiler == compiler);
-            runs.map(|run| run.cpu).take(2).reduce(f64::min)
+        // In one fork, the compilers' CPU time comes from a core that no test wants.
+        let in_one_fork = comparable.first().is_some_and(|run| run.forks == 1);
+        let cost = |run: &&RunRecord| match in_one_fork {
+            true => run.seconds.filter(|_| run.forks == 1),
+            false => (run.compiler != Self::Stock).then_some(run.cpu),
         };
-        let c1_is_faster = match measured(Self::C1Alone).zip(measured(Self::LateC2)) {
-            Some((c1, late)) => c1 < late,
+        let measured = |is_c1: bool| {
+            let runs = comparable.iter().filter(|run| (run.compiler == Self::C1Alone) == is_c1);
+            runs.filter_map(cost).take(2).reduce(f64::min)
+        };
+        let c1_is_faster = match measured(true).zip(measured(false)) {
+            Some((c1, other)) => c1 < other,
             None => seems_cold(suite, classes, estimates),
         };
         if c1_is_faster { Self::C1Alone } else { Self::LateC2 }

@@ -27,15 +27,15 @@ use crate::footprint::{Needs, Ties};
 use crate::history::History;
 use crate::machine::Machine;
 use crate::schedule::{Terms, Unit};
-use crate::settings::{Rule, Settings};
+use crate::settings::{Forks, Rule, Settings};
 use crate::suite::Suite;
 use count::{Count, Question};
 use predict::Model;
 
 /// As estimated from class files, which say little above this.
 const SURELY_SHORT_SECONDS: f64 = 15.0;
-/// With less CPU time than this, a suite in one fork keeps the stock flags, so that its failures are final at once.
-const LEAST_CPU_TO_TUNE: f64 = 4.0;
+/// From this much CPU time on, C1 alone saves a single fork more than confirming a failure costs.
+const CPU_THAT_REPAYS_CONFIRMING: f64 = 4.0;
 
 /// A group that takes this share of a run bounds it.
 const BOUNDING_SHARE: f64 = 0.7;
@@ -76,6 +76,17 @@ pub struct Scope {
     pub companions: Vec<Vec<ClassId>>,
 }
 
+/// How a suite's first fork runs, where it may remain the only one.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum FirstFork {
+    #[default]
+    LikeAnyOther,
+    /// In stock order, with no argument of ours.
+    Stock,
+    /// The same, but with our compiler flags.
+    Tuned,
+}
+
 #[derive(Debug)]
 pub struct Plan {
     /// The units in the order to start them. None means one fork in stock order, as in the stock build.
@@ -85,8 +96,7 @@ pub struct Plan {
     pub cost: ForkCost,
     /// TestNG classes that hold only suite set-up, and so join every fork.
     pub set_ups: Vec<ClassId>,
-    /// The first fork goes in stock order with the stock flags, since it may remain the only one.
-    pub starts_as_stock: bool,
+    pub first_fork: FirstFork,
     /// For all forks but those with the stock flags.
     pub compiler: Compiler,
     /// Those forks share a class-data archive, once the first of them have shown what to put in it.
@@ -162,9 +172,22 @@ pub fn plan(
     let may_grow = ceiling > 1 && !has_history && !in_batches;
     let compiler = Compiler::choose(suite, classes, &estimates, history.comparable_runs(cores, selected).collect());
     let tunes_one_fork =
-        is_ordinary && compiler == Compiler::C1Alone && (boots || model.cpu_seconds() > LEAST_CPU_TO_TUNE);
-    let starts_as_stock =
-        forks == 1 && may_grow && !tunes_one_fork && !records && model.total_seconds() < SURELY_SHORT_SECONDS;
+        is_ordinary && compiler == Compiler::C1Alone && (boots || model.cpu_seconds() > CPU_THAT_REPAYS_CONFIRMING);
+    let is_unlike_stock = user_splits_jvms || tunes_one_fork || records || !left_out.is_empty();
+    let is_short = forks == 1 && model.total_seconds() < SURELY_SHORT_SECONDS;
+    // Telling a failure from one that our flags cause takes the suite once more. A `forks` setting hides the cautions.
+    let may_repeat = is_ordinary && setting == Forks::Unset && rules.is_empty() && suite.failure_limit.is_none();
+    let is_edited = estimates.iter().any(|estimate| estimate.urgent) || known_seconds > 0.0 && new_seconds > 0.0;
+    let tries_flags = compiler != Compiler::Stock && may_repeat && !suite.filtered && !is_edited;
+    let first_fork = match () {
+        () if !is_short || tunes_one_fork || records => FirstFork::LikeAnyOther,
+        // A fork that has the whole suite shows nothing until it ends, so history must vouch that this is soon.
+        () if tries_flags && !is_unlike_stock && suite.classes_per_fork.is_none() && (may_grow || has_history) => {
+            FirstFork::Tuned
+        }
+        () if may_grow => FirstFork::Stock,
+        () => FirstFork::LikeAnyOther,
+    };
 
     if forks == 1 && !may_grow && !ties.is_empty() {
         // One fork in stock order respects them all, and needs no further JVM for it.
@@ -173,11 +196,10 @@ pub fn plan(
             (assignments, ceiling) = (untied, 1);
         }
     }
-    let is_unlike_stock = user_splits_jvms || tunes_one_fork || records || !left_out.is_empty();
     let assignments = (forks > 1 || may_grow || is_unlike_stock).then(|| {
         assignments.iter_mut().for_each(|assignment| assignment.is_recorded = records);
         // A single fork gains nothing from another order. Stock's is the safest, and spares a recording its follow-up.
-        if forks > 1 || may_grow && !starts_as_stock && !boots && !records {
+        if forks > 1 || may_grow && first_fork == FirstFork::LikeAnyOther && !boots && !records {
             model.order(&mut assignments, forks);
         }
         if in_batches && !suite.jvm_per_class() {
@@ -213,7 +235,7 @@ pub fn plan(
         cost,
         scope,
         set_ups,
-        starts_as_stock,
+        first_fork,
         compiler,
         reason,
         has_history,
@@ -239,6 +261,15 @@ fn bounding_group(
 }
 
 impl Plan {
+    /// The compiler that the run counts for in history.
+    pub fn first_compiler(&self) -> Compiler {
+        match self.first_fork {
+            FirstFork::Tuned => self.compiler,
+            FirstFork::LikeAnyOther if self.assignments.is_some() => self.compiler,
+            _ => Compiler::Stock,
+        }
+    }
+
     /// The CPU seconds of starting JVMs that each class bears.
     pub fn restart_cpu(&self, suite: &Suite) -> f64 {
         self.cost.start_cpu * ForkCost::restart_share(suite)

@@ -212,6 +212,54 @@ fn short_classes_get_c1_alone_until_a_run_shows_it_slower() {
 }
 
 #[test]
+fn in_one_fork_c1_alone_must_save_wall_time() {
+    let after = |c1_seconds| {
+        let mut case = Case::measured(&[0.1; 10], 1.0);
+        for (compiler, seconds, cpu) in [(Compiler::Stock, 2.0, 3.8), (Compiler::C1Alone, c1_seconds, 3.0)] {
+            let run = RunRecord { forks: 1, cores: 2, classes: 10, seconds: Some(seconds), ..RunRecord::default() };
+            case.history.runs.push(RunRecord { compiler, cpu, ..run });
+        }
+        case.plan(2, Forks::Unset).compiler
+    };
+
+    assert_eq!([after(1.8), after(2.6)], [Compiler::C1Alone, Compiler::LateC2]);
+}
+
+#[test]
+fn a_short_suite_is_the_stock_run_where_a_failure_is_likely_or_could_not_be_repeated() {
+    let is_stock = |change: fn(&mut Case)| {
+        let mut case = Case::measured(&[0.05; 10], 1.0);
+        change(&mut case);
+        case.plan(2, Forks::Unset).first_compiler() == Compiler::Stock
+    };
+
+    assert!(!is_stock(|_| {}));
+    assert!(is_stock(|case| case.record(3, 0.05, 1.0, Outcome::Failed)));
+    assert!(is_stock(|case| case.classes[3].facts.digest = 1));
+    assert!(is_stock(|case| case.suite.filtered = true));
+    assert!(is_stock(|case| case.suite.integration = true));
+    assert!(is_stock(|case| case.suite.failure_limit = Some(1)));
+    assert!(is_stock(|case| {
+        let facts = Facts { test_methods: 1, ..Facts::default() };
+        case.classes.push(TestClass { name: "New".into(), facts, ..TestClass::default() });
+    }));
+}
+
+#[test]
+fn a_short_first_run_gets_our_flags_in_stock_order_unless_it_is_filtered() {
+    let mut case = Case::measured(&[1.0; 5], 1.0);
+    case.history = History::default();
+    case.classes.iter_mut().zip(1..).for_each(|(class, methods)| class.facts.test_methods = methods);
+    let plan = case.plan(2, Forks::Unset);
+
+    assert_eq!((plan.compiler, plan.first_fork), (Compiler::LateC2, FirstFork::Tuned));
+    assert!(plan.assignments.unwrap().is_sorted_by_key(|found| found.classes[0]));
+
+    case.suite.filtered = true;
+    assert_eq!(case.plan(2, Forks::Unset).first_fork, FirstFork::Stock);
+}
+
+#[test]
 fn a_group_that_bounds_the_run_is_named() {
     let case = Case::measured(&[10.0; 12], 0.1);
     let machine = Machine { cores: 4, total_memory: 1 << 36, usable_memory: 1 << 36 };

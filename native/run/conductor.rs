@@ -12,7 +12,7 @@ use super::{Shared, checkout, inquiries};
 use crate::classes::ClassId;
 use crate::footprint::Footprints;
 use crate::history::{self, History, RunRecord, Store, Stored, median};
-use crate::plan::{self, Assignment, Compiler, Plan, Prepared, Scope, Stores};
+use crate::plan::{self, Assignment, Plan, Prepared, Scope, Stores};
 use crate::report::json::{Ending, Seconds, SuiteRun};
 use crate::report::{Console, Flake, Progress, Tally};
 use crate::schedule::{SuiteId, UnitId};
@@ -67,7 +67,7 @@ fn run(shared: &Shared, id: SuiteId, suite: Suite, settings: &Settings) -> (Mess
         classes,
         set_ups: plan.set_ups.clone(),
         left_out: plan.scope.left_out.clone(),
-        starts_as_stock: plan.starts_as_stock,
+        first_fork: plan.first_fork,
         compiler: plan.compiler,
         archives: plan.archives,
     });
@@ -236,7 +236,7 @@ impl LiveRunner<'_> {
             classes: classes.len(),
             had_history: plan.has_history,
             seconds: is_whole.then(|| self.seconds()),
-            compiler: if plan.assignments.is_none() || plan.starts_as_stock { Compiler::Stock } else { plan.compiler },
+            compiler: plan.first_compiler(),
             ..fork_costs(&forks, plan.cost.heap)
         }
     }

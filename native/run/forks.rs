@@ -10,7 +10,7 @@ use super::attempt::{self, Attempt, Clocks};
 use super::state::{Roster, State};
 use crate::classes::ClassId;
 use crate::machine::Gauge;
-use crate::plan::{Assignment, Slicing};
+use crate::plan::{Assignment, FirstFork, Slicing};
 use crate::processes;
 use crate::schedule::{Command, Event, ForkId, ForkLoad, SuiteId, UnitId};
 use crate::verdict::{Ending, Happening, Report};
@@ -107,12 +107,13 @@ impl State {
         desk.timeline.iter_mut().for_each(|timeline| timeline.fork_started(id, number, ordered_at));
         desk.most_forks = desk.most_forks.max(active);
         let assignment = unit.map(|unit| &desk.queued[&unit]);
-        let stock_flags =
-            assignment.map_or(desk.roster.starts_as_stock && desk.forks_started == 1, |found| found.stock_flags);
+        let manner = if desk.forks_started == 1 { desk.roster.first_fork } else { FirstFork::LikeAnyOther };
+        let stock_flags = assignment.map_or(manner == FirstFork::Stock, |found| found.stock_flags);
         let recorder = desk.recorder.as_ref().filter(|_| assignment.is_none_or(|found| found.is_recorded));
         let agent_arg = recorder.map(|recorder| recorder.jvm_arg.clone());
         let muted = assignment.and_then(|found| found.live_except.clone());
-        let own_temp = !stock_flags && desk.roster.suite.property("java.io.tmpdir").is_none();
+        let own_temp =
+            !stock_flags && manner != FirstFork::Tuned && desk.roster.suite.property("java.io.tmpdir").is_none();
         let compiler_args = if stock_flags { &[] } else { desk.roster.compiler.jvm_args() };
         let archive_args = if stock_flags { Vec::new() } else { desk.archive.jvm_args(id) };
         let has_stand_ins = !archive_args.is_empty();
@@ -296,7 +297,8 @@ impl State {
         if slice.is_none_or(|slice| slice.is_last) {
             desk.classes_done += attempt.assignment.classes.len();
         }
-        let is_sole_stock_fork = stock_flags && !has_agent && desk.forks_started == 1;
+        let is_sole_stock_fork =
+            (stock_flags || desk.roster.first_fork == FirstFork::Tuned) && !has_agent && desk.forks_started == 1;
         let report = attempt.into_report(id, ending, desk.roster.suite.retries, is_sole_stock_fork);
         desk.timeline.iter_mut().for_each(|timeline| timeline.note(&report));
         self.announce(suite, Happening::Report(Box::new(Report { slices, has_diverged, ..report })));

@@ -12,7 +12,7 @@ use super::slices::OpenClass;
 use super::timeline::Timeline;
 use crate::classes::{ClassId, TestClass};
 use crate::machine::Gauge;
-use crate::plan::{Assignment, Compiler};
+use crate::plan::{Assignment, Compiler, FirstFork};
 use crate::report::{Console, Flake};
 use crate::schedule::{self, Budget, Event, ForkId, ForkLoad, Scheduler, SuiteId, Terms, UnitId};
 use crate::suite::Suite;
@@ -67,7 +67,7 @@ pub struct Roster {
     pub set_ups: Vec<ClassId>,
     pub carrier: Option<ClassId>,
     pub left_out: BTreeSet<ClassId>,
-    pub starts_as_stock: bool,
+    pub first_fork: FirstFork,
     pub compiler: Compiler,
     pub archives: bool,
 }

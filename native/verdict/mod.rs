@@ -14,6 +14,7 @@ mod slices;
 mod stock_order;
 #[cfg(test)]
 mod tests;
+mod tuned_fork;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -24,7 +25,7 @@ pub use results::{ClassReport, Ending, Failure, Outcome, Report, TestReport, met
 use crate::classes::{ClassId, TestClass};
 
 use crate::history::History;
-use crate::plan::{Assignment, Plan, Scope};
+use crate::plan::{Assignment, FirstFork, Plan, Scope};
 use crate::schedule::{ForkId, UnitId};
 use crate::settings::Rule;
 use crate::suite::Suite;
@@ -179,6 +180,8 @@ pub struct Judge<'a, R> {
     spans: Vec<(ClassId, ForkId, f64, f64)>,
     /// The reports of sliced classes that wait for their other slices.
     slices: HashMap<ClassId, Vec<Report>>,
+    /// The reports of a tuned first fork that wait until it has ended.
+    doubted_tuned: Vec<Report>,
     failures: usize,
     /// Nothing more is to run.
     halted: bool,
@@ -202,6 +205,7 @@ impl<'a, R: Runner> Judge<'a, R> {
             replayed: BTreeSet::new(),
             spans: Vec::new(),
             slices: HashMap::new(),
+            doubted_tuned: Vec::new(),
             failures: 0,
             halted: false,
             abandoned: false,
@@ -223,6 +227,10 @@ impl<'a, R: Runner> Judge<'a, R> {
         }
         match &plan.assignments {
             Some(assignments) => self.run_in_parallel(assignments.clone())?,
+            None if plan.first_fork == FirstFork::Tuned => {
+                let whole = Assignment::as_stock(self.unsettled(), self.case.classes, &plan.estimates);
+                self.run_in_parallel(vec![Assignment { stock_flags: false, ..whole }])?;
+            }
             None => self.run_in_stock_order(self.unsettled(), false)?,
         }
         self.follow_up()?;
@@ -272,6 +280,7 @@ impl<'a, R: Runner> Judge<'a, R> {
                 }
             }
             pending.extend(waiting);
+            self.settle_doubted_tuned()?;
             if self.abandoned {
                 return self.replay_stock_order(self.unsettled());
             }
@@ -297,7 +306,6 @@ impl<'a, R: Runner> Judge<'a, R> {
     /// Settles the classes of a first attempt that leave no doubt, and returns what must run again.
     fn weigh(&mut self, report: Report) -> Option<Assignment> {
         let Report { assignment, fork, ending, .. } = &report;
-        let earlier = self.sequences.entry(*fork).or_default().len();
         let began = report.classes.iter().map(|class| class.class);
         let silent =
             assignment.classes.iter().copied().filter(|&id| report.classes.iter().all(|class| class.class != id));
@@ -340,26 +348,37 @@ impl<'a, R: Runner> Judge<'a, R> {
 
         let sequence = &self.sequences[fork];
         let as_in_stock = report.sole_stock_fork && sequence.iter().copied().eq(0..sequence.len());
-        self.verdict.has_stray_failure |= report.stray_failure && (as_in_stock || assignment.skipping);
+        if as_in_stock && !assignment.stock_flags {
+            self.weigh_tuned(report);
+        } else {
+            self.weigh_finished(&report, |_| as_in_stock);
+        }
+        None
+    }
+
+    /// What happened as in stock is final.
+    fn weigh_finished(&mut self, report: &Report, ran_as_in_stock: impl Fn(ClassId) -> bool) {
+        let Report { assignment, fork, .. } = report;
+        self.verdict.has_stray_failure |=
+            report.stray_failure && (ran_as_in_stock(assignment.unit.class) || assignment.skipping);
         let mut withheld = Vec::new();
         for &class in &assignment.classes {
-            let results = report.of(class);
+            let (results, as_in_stock) = (report.of(class), ran_as_in_stock(class));
             let new_skips = if assignment.skipping { Vec::new() } else { self.new_skips(&results) };
             if !as_in_stock && !assignment.skipping && (results.failed() || report.stray_failure) {
-                self.suspect(&report, &results, Doubt::Failed, results.failures().cloned().collect());
+                self.suspect(report, &results, Doubt::Failed, results.failures().cloned().collect());
             } else if !as_in_stock && !new_skips.is_empty() {
-                self.suspect(&report, &results, Doubt::Skipped, new_skips);
+                self.suspect(report, &results, Doubt::Skipped, new_skips);
             } else if !as_in_stock && !assignment.skipping && self.was_polluted(class) {
-                self.suspect(&report, &results, Doubt::Masked, Vec::new());
+                self.suspect(report, &results, Doubt::Masked, Vec::new());
             } else {
-                let first_in_jvm = self.sequences[fork][earlier] == class && earlier == 0;
+                let first_in_jvm = self.sequences[fork][0] == class;
                 self.settle(results, first_in_jvm);
                 continue;
             }
             withheld.push(class);
         }
         self.release(assignment, &withheld);
-        None
     }
 
     fn was_polluted(&self, class: ClassId) -> bool {
@@ -368,26 +387,30 @@ impl<'a, R: Runner> Judge<'a, R> {
 
     /// Tests that skipped although they passed last time, or that history does not know and are cheap to check.
     fn new_skips(&mut self, results: &ClassReport) -> Vec<TestReport> {
-        let mut skips: Vec<_> =
-            results.tests.iter().filter(|test| matches!(test.outcome, Outcome::Skipped | Outcome::Assumed)).collect();
         self.skip_check_seconds += 0.01 * results.wall;
-        if skips.is_empty() {
-            return Vec::new();
-        }
-        let class = &self.case.classes[results.class];
-        if let Some(record) = self.case.history.of_unchanged(class) {
+        self.skips_that_passed(results).unwrap_or_else(|| {
+            let cost = results.wall + COLD_SECONDS;
+            let is_cheap = cost < self.skip_check_seconds;
+            let is_checked = |test: &&TestReport| test.outcome == Outcome::Assumed && (is_cheap || results.was_sliced);
+            let skips: Vec<_> = results.tests.iter().filter(is_checked).cloned().collect();
+            self.skip_check_seconds -= if skips.is_empty() || !is_cheap { 0.0 } else { cost };
+            skips
+        })
+    }
+
+    /// Tests that skipped although they passed last time, if history knows the class.
+    fn skips_that_passed(&self, results: &ClassReport) -> Option<Vec<TestReport>> {
+        let record = self.case.history.of_unchanged(&self.case.classes[results.class])?;
+        let is_skip = |test: &&TestReport| matches!(test.outcome, Outcome::Skipped | Outcome::Assumed);
+        let mut skips: Vec<_> = results.tests.iter().filter(is_skip).cloned().collect();
+        if !skips.is_empty() {
             let methods = record.methods();
             let passed =
                 |test: &TestReport| methods.get(test.method()).is_some_and(|method| method.outcome == Outcome::Passed);
             let all_passed = !methods.is_empty() && methods.values().all(|method| method.outcome == Outcome::Passed);
             skips.retain(|test| passed(test) || test.is_class_level() && all_passed);
-        } else {
-            let cost = results.wall + COLD_SECONDS;
-            let is_cheap = cost < self.skip_check_seconds;
-            skips.retain(|test| test.outcome == Outcome::Assumed && (is_cheap || results.was_sliced));
-            self.skip_check_seconds -= if skips.is_empty() || !is_cheap { 0.0 } else { cost };
         }
-        skips.into_iter().cloned().collect()
+        Some(skips)
     }
 
     fn suspect(&mut self, report: &Report, results: &ClassReport, doubt: Doubt, tests: Vec<TestReport>) {

@@ -84,7 +84,7 @@ pub struct Report {
     pub ending: Ending,
     /// Something failed that belongs to none of the classes.
     pub stray_failure: bool,
-    /// The suite has had no other fork, and this one has the stock flags.
+    /// The suite has had no other fork, and this one differs from stock's at most in its compiler flags.
     pub sole_stock_fork: bool,
     /// If the class was sliced, how many reports it has in all.
     pub slices: Option<usize>,

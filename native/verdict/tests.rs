@@ -29,6 +29,7 @@ enum Nature {
     SensitiveToLoad,
     /// One of its methods needs another.
     FailsIfSliced,
+    NeedsStockFlags,
 }
 
 /// Runs assignments on three imagined forks, and keeps what the build tool would see.
@@ -52,6 +53,7 @@ struct Stage<'a> {
     failed_in_stock_order: bool,
     under_load: &'a std::cell::Cell<bool>,
     evicts: bool,
+    starts_tuned: bool,
 }
 
 impl Stage<'_> {
@@ -61,7 +63,7 @@ impl Stage<'_> {
     }
 
     /// Whether the class passes; nothing if it crashes.
-    fn perform(&mut self, class: ClassId, earlier: &[ClassId], alone: bool, sliced: bool) -> Option<bool> {
+    fn perform(&mut self, class: ClassId, earlier: &[ClassId], within: &Assignment, sliced: bool) -> Option<bool> {
         self.runs[class] += 1;
         let passes = match self.natures[class] {
             Nature::Passes => true,
@@ -73,7 +75,8 @@ impl Stage<'_> {
             },
             Nature::PollutedBy(other) => !earlier.contains(&other),
             Nature::Needs(other) | Nature::ReadsAndNeeds(_, other) => earlier.contains(&other),
-            Nature::Collides => alone,
+            Nature::Collides => within.unit.alone || within.live_except.is_some(),
+            Nature::NeedsStockFlags => within.stock_flags,
             Nature::FailsIfSliced => !sliced,
             Nature::SensitiveToLoad => !self.under_load.get(),
         };
@@ -122,12 +125,7 @@ impl Runner for Stage<'_> {
                 ending = Ending::Crashed(None);
                 break;
             }
-            let result = self.perform(
-                class,
-                &earlier,
-                assignment.unit.alone || assignment.live_except.is_some(),
-                slices.is_some(),
-            );
+            let result = self.perform(class, &earlier, &assignment, slices.is_some());
             earlier.push(class);
             self.failed_in_stock_order |= assignment.live_except.is_some() && result != Some(true);
             let outcome = |passes| if passes { Outcome::Passed } else { Outcome::Failed };
@@ -168,7 +166,7 @@ impl Runner for Stage<'_> {
             classes,
             ending,
             stray_failure: false,
-            sole_stock_fork: false,
+            sole_stock_fork: self.starts_tuned && self.forks == 1,
             slices,
             has_claimed: true,
             has_diverged: false,
@@ -223,6 +221,7 @@ struct World {
     under_load: std::cell::Cell<bool>,
     /// Forks are now and then evicted within a class.
     evicts: bool,
+    forks: Forks,
 }
 
 impl World {
@@ -243,11 +242,12 @@ impl World {
             left_out: BTreeSet::new(),
             under_load: false.into(),
             evicts: false,
+            forks: Forks::Exactly(3),
         }
     }
 
     fn with_judge<T>(&self, dice: u64, act: impl FnOnce(Judge<Stage>) -> Result<T, Cancelled>) -> (T, Stage<'_>) {
-        let settings = Settings { forks: Forks::Exactly(3), ..Settings::default() };
+        let settings = Settings { forks: self.forks, ..Settings::default() };
         let machine = Machine { cores: 3, total_memory: 1 << 36, usable_memory: 1 << 36 };
         let plan = crate::plan::plan(
             &self.suite,
@@ -274,6 +274,7 @@ impl World {
             failed_in_stock_order: false,
             under_load: &self.under_load,
             evicts: self.evicts,
+            starts_tuned: plan.first_fork == FirstFork::Tuned,
         };
         let case = Case { suite: &self.suite, classes: &self.classes, plan: &plan, history: &self.history };
         (act(Judge::new(case, &mut stage)).unwrap(), stage)
@@ -387,6 +388,36 @@ proptest! {
         prop_assert!(mended.cleared.is_empty() && !mended.settled[&victim].failed());
         world.remember(&mended);
         prop_assert!(!world.run(dice).0.repeated);
+    }
+
+    #[test]
+    fn a_short_suite_under_our_flags_has_the_stock_results(
+        natures in prop::collection::vec(prop_oneof![
+            Just(Nature::Passes),
+            Just(Nature::Fails),
+            Just(Nature::Flaky { runs: 1, crashes: false }),
+            (0..6usize).prop_map(Nature::PollutedBy),
+            (0..6usize).prop_map(Nature::Needs),
+        ], 1..6),
+        sensitive in prop::option::of(0..6usize),
+    ) {
+        let mut world = World::new(vec![Nature::Passes; natures.len()], Suite::default());
+        let green = world.run(0).0;
+        world.remember(&green);
+        (world.natures, world.forks) = (natures, Forks::Unset);
+        if let Some(class) = sensitive.filter(|&class| class < world.natures.len()) {
+            world.natures[class] = Nature::NeedsStockFlags;
+        }
+        let passes_in_stock = |(class, nature): (ClassId, &Nature)| match *nature {
+            Nature::PollutedBy(other) => (class, other >= class),
+            Nature::Needs(other) => (class, other < class),
+            _ => (class, matches!(nature, Nature::Passes | Nature::NeedsStockFlags)),
+        };
+        let (verdict, mut stage) = world.run(0);
+        stage.published.sort_unstable();
+
+        prop_assert!(stage.starts_tuned && stage.held.is_empty() && verdict.faults.is_empty());
+        prop_assert_eq!(stage.published, Vec::from_iter(world.natures.iter().enumerate().map(passes_in_stock)));
     }
 
     #[test]

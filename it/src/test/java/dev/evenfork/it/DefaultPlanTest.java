@@ -2,7 +2,10 @@ package dev.evenfork.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.parallel.Isolated;
@@ -24,6 +27,31 @@ class DefaultPlanTest {
         .hasSize(2);
     Journal journal = project.runTests().green().saying("on 2 forks, about").journal();
     assertThat(journal.names().subList(0, 2)).containsExactlyInAnyOrder("ATest", "CTest");
+  }
+
+  @BothTools
+  void aShortSuiteGetsOurFlagsAndKeepsItsStockVerdict(Tool tool) throws IOException {
+    Project project = new Project(tool, temp);
+    String isTuned =
+        "java.lang.management.ManagementFactory.getRuntimeMXBean().getInputArguments().toString().contains(\"Tier\")";
+    String when = "if (new java.io.File(\"%s\").exists()) j.check(%s, \"%1$s\");";
+    project
+        .test("ATest", when.formatted("tuned", isTuned))
+        .test("BTest", when.formatted("once", "!j.mark(\"tried\")"))
+        .test("CTest", when.formatted("stock", "!" + isTuned));
+
+    project.file("tuned", "");
+    for (String plan : List.of("no history yet", "on 1 fork, about")) {
+      Build build = project.runTests().green().saying(plan).without("provisional");
+      assertThat(build.journal().names()).containsExactly("ATest", "BTest", "CTest");
+    }
+
+    Files.move(project.folder.resolve("tuned"), project.folder.resolve("once"));
+    project.runTests().red().reporting("ATest passed", "BTest failed", "CTest passed");
+
+    Files.move(project.folder.resolve("once"), project.folder.resolve("stock"));
+    project.runTests().green().without("provisional");
+    project.runTests().green().saying("FLAKY fx.CTest", "fresh = true");
   }
 
   @BothTools

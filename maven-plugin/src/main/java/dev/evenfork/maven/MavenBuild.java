@@ -109,7 +109,7 @@ final class MavenBuild implements MojoExecutionListener, Closeable, IntSupplier 
 
   /** Unpacks the core beside Maven's own thread, which has yet to load Surefire. */
   private synchronized void preload() {
-    if (preloading == null) {
+    if (preloading == null && !maven.getUserProperties().containsKey("skipTests")) {
       preloading =
           CompletableFuture.runAsync(
               () -> Session.preload(history(maven)),
@@ -184,12 +184,11 @@ final class MavenBuild implements MojoExecutionListener, Closeable, IntSupplier 
 
   @Override
   public synchronized void close() {
-    if (preloading != null) {
-      // Maven would exit with the copy still on disk.
-      preloading.join();
-    }
     if (session != null) {
       session.reportAndClose(CONSOLE);
+    } else if (preloading != null) {
+      // Maven would exit with the copy still on disk.
+      preloading.join();
     }
   }
 }

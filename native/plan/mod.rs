@@ -49,6 +49,8 @@ pub struct Assignment {
     pub stock_flags: bool,
     /// Results reach the build tool at once, except those of these classes. Otherwise they are held.
     pub live_except: Option<Vec<ClassId>>,
+    /// Each class's results reach the build tool when it ends, until a test fails or an assumption does.
+    pub streams: bool,
     /// Runs only these methods of this class.
     pub only: Option<(ClassId, Vec<String>)>,
     /// The tool's failure limit has been reached, so it may skip these tests.
@@ -181,7 +183,7 @@ pub fn plan(
     let tries_flags = compiler != Compiler::Stock && may_repeat && !suite.filtered && !is_edited;
     let first_fork = match () {
         () if !is_short || tunes_one_fork || records => FirstFork::LikeAnyOther,
-        // A fork that has the whole suite shows nothing until it ends, so history must vouch that this is soon.
+        // Class files can hide a long suite, which is worth its repeat only if it may spread too.
         () if tries_flags && !is_unlike_stock && suite.classes_per_fork.is_none() && (may_grow || has_history) => {
             FirstFork::Tuned
         }

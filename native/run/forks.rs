@@ -107,13 +107,14 @@ impl State {
         desk.timeline.iter_mut().for_each(|timeline| timeline.fork_started(id, number, ordered_at));
         desk.most_forks = desk.most_forks.max(active);
         let assignment = unit.map(|unit| &desk.queued[&unit]);
-        let manner = if desk.forks_started == 1 { desk.roster.first_fork } else { FirstFork::LikeAnyOther };
-        let stock_flags = assignment.map_or(manner == FirstFork::Stock, |found| found.stock_flags);
+        let starts_as_stock = desk.roster.first_fork == FirstFork::Stock && desk.forks_started == 1;
+        let stock_flags = assignment.map_or(starts_as_stock, |found| found.stock_flags);
         let recorder = desk.recorder.as_ref().filter(|_| assignment.is_none_or(|found| found.is_recorded));
         let agent_arg = recorder.map(|recorder| recorder.jvm_arg.clone());
         let muted = assignment.and_then(|found| found.live_except.clone());
-        let own_temp =
-            !stock_flags && manner != FirstFork::Tuned && desk.roster.suite.property("java.io.tmpdir").is_none();
+        let is_probe = assignment.is_some_and(|found| found.unit.alone && found.unit.own_jvm);
+        let differs_only_in_flags = desk.roster.first_fork == FirstFork::Tuned && (desk.forks_started == 1 || is_probe);
+        let own_temp = !stock_flags && !differs_only_in_flags && desk.roster.suite.property("java.io.tmpdir").is_none();
         let compiler_args = if stock_flags { &[] } else { desk.roster.compiler.jvm_args() };
         let archive_args = if stock_flags { Vec::new() } else { desk.archive.jvm_args(id) };
         let has_stand_ins = !archive_args.is_empty();
@@ -161,7 +162,7 @@ impl State {
     fn send_assignment(&mut self, id: ForkId) {
         let roster = self.roster_of(id);
         let fork = self.fork(id);
-        let Assignment { unit, classes, only, live_except, slicing, .. } =
+        let Assignment { unit, classes, only, live_except, streams, slicing, .. } =
             &fork.attempts.back().expect("it was just assigned").assignment;
         let set_ups =
             roster.set_ups.iter().filter(|id| !classes.contains(id)).flat_map(|&id| &roster.classes[id].members);
@@ -174,6 +175,7 @@ impl State {
         let message = Message::new("unit")
             .with("unit", unit.id)
             .with("live", live_except.is_some())
+            .with("streams", streams)
             .with("carrier", is_carrier && *slicing != Slicing::Joins)
             .with("sliceable", matches!(slicing, Slicing::Allowed(_)))
             .with("joins", *slicing == Slicing::Joins)

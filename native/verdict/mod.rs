@@ -229,7 +229,7 @@ impl<'a, R: Runner> Judge<'a, R> {
             Some(assignments) => self.run_in_parallel(assignments.clone())?,
             None if plan.first_fork == FirstFork::Tuned => {
                 let whole = Assignment::as_stock(self.unsettled(), self.case.classes, &plan.estimates);
-                self.run_in_parallel(vec![Assignment { stock_flags: false, ..whole }])?;
+                self.run_in_parallel(vec![Assignment { stock_flags: false, streams: true, ..whole }])?;
             }
             None => self.run_in_stock_order(self.unsettled(), false)?,
         }
@@ -322,6 +322,9 @@ impl<'a, R: Runner> Judge<'a, R> {
             self.settle_as_it_stands(report, &[]);
             return None;
         }
+        if assignment.streams && !report.classes.is_empty() {
+            return self.weigh_tuned(report);
+        }
         if *ending != Ending::Finished || report.stray_failure && assignment.classes.len() > 1 {
             self.runner.discard(assignment.unit.id);
             self.verdict.repeated = true;
@@ -349,10 +352,9 @@ impl<'a, R: Runner> Judge<'a, R> {
         let sequence = &self.sequences[fork];
         let as_in_stock = report.sole_stock_fork && sequence.iter().copied().eq(0..sequence.len());
         if as_in_stock && !assignment.stock_flags {
-            self.weigh_tuned(report);
-        } else {
-            self.weigh_finished(&report, |_| as_in_stock);
+            return self.weigh_tuned(report);
         }
+        self.weigh_finished(&report, |_| as_in_stock);
         None
     }
 

@@ -7,7 +7,7 @@ use crate::classes::{self, ClassId};
 
 pub(super) struct Leftover {
     /// A crash kept them from running.
-    never_began: Vec<ClassId>,
+    pub never_began: Vec<ClassId>,
     unseen_failures: Vec<ClassReport>,
 }
 

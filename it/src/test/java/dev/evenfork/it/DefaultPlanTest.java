@@ -2,6 +2,7 @@ package dev.evenfork.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.evenfork.bench.Reports;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -38,7 +39,8 @@ class DefaultPlanTest {
     project
         .test("ATest", when.formatted("tuned", isTuned))
         .test("BTest", when.formatted("once", "!j.mark(\"tried\")"))
-        .test("CTest", when.formatted("stock", "!" + isTuned));
+        .test("CTest", when.formatted("stock", "!" + isTuned))
+        .source("AnEmptyTest", "class AnEmptyTest {}");
 
     project.file("tuned", "");
     for (String plan : List.of("no history yet", "on 1 fork, about")) {
@@ -51,7 +53,35 @@ class DefaultPlanTest {
 
     Files.move(project.folder.resolve("once"), project.folder.resolve("stock"));
     project.runTests().green().without("provisional");
-    project.runTests().green().saying("FLAKY fx.CTest", "fresh = true");
+    Build cleared = project.runTests().green().saying("FLAKY fx.CTest", "fresh = true");
+    assertThat(cleared.cases())
+        .extracting(Reports.Case::outcome)
+        .containsExactlyInAnyOrder("passed", "passed", "flakyFailure");
+  }
+
+  @BothTools
+  void aShortSuiteReportsEachClassAsItEndsAndItsCrashIsFinal(Tool tool) {
+    Project project = new Project(tool, temp);
+    String awaitingTheFirst =
+        """
+        java.nio.file.Path log = java.nio.file.Paths.get("../build.log");
+        for (int i = 0; !new String(java.nio.file.Files.readAllBytes(log)).contains("ATest"); i++) {
+          j.check(i < 3000, "the first class is held back");
+          java.util.concurrent.locks.LockSupport.parkNanos(10_000_000);
+        }
+        if (new java.io.File("crash").delete()) Runtime.getRuntime().halt(9);
+        """;
+    project.configure("", "testLogging.events 'passed'");
+    project.test("ATest", "").test("BTest", awaitingTheFirst).test("CTest", "");
+    project.runTests().green();
+    project.file("crash", "");
+
+    Build crashed = project.runTests().red().saying("on 1 fork, about", "JVM died in fx.BTest");
+
+    assertThat(crashed.cases())
+        .filteredOn(test -> test.outcome().equals("passed"))
+        .extracting(Reports.Case::className)
+        .containsExactly("fx.ATest", "fx.CTest");
   }
 
   @BothTools

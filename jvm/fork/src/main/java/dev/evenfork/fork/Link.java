@@ -44,6 +44,7 @@ public final class Link {
   private @Nullable Unit unit;
   private int currentClass = Classes.NONE;
   private boolean hasFailure;
+  private boolean hasDoubt;
   private boolean retired;
 
   /**
@@ -131,6 +132,9 @@ public final class Link {
       if (tracker != null && testClass != Classes.NONE) {
         tracker.classStarted();
       }
+      if (unit.streams && !hasDoubt && currentClass != Classes.NONE) {
+        markers.accept(Marker.FINAL.text(unit.id));
+      }
       currentClass = testClass;
       markers.accept(Marker.CLASS.text(testClass));
       // Sent at once, so that the core can name the class if the JVM dies in it.
@@ -168,8 +172,10 @@ public final class Link {
     send(new Message("accounted").with("id", testId), false);
   }
 
-  synchronized void report(Message test, boolean failed) {
+  synchronized void report(Message test, Witness.Outcome outcome) {
+    boolean failed = outcome == Witness.Outcome.FAILED;
     hasFailure |= failed;
+    hasDoubt |= failed || outcome == Witness.Outcome.ASSUMED;
     send(withClass(test), failed);
   }
 

@@ -9,6 +9,8 @@ import org.jspecify.annotations.Nullable;
 public enum Marker {
   UNIT,
   CLASS,
+  /** All of the unit's results so far are final. */
+  FINAL,
   DONE;
 
   private static final Marker[] ALL = values();

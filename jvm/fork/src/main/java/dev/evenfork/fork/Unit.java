@@ -10,6 +10,9 @@ public final class Unit {
   /** Its results are final, so the tool's failure limit applies to them. */
   public final boolean live;
 
+  /** Each class's results are final when it ends, until a test fails or an assumption does. */
+  final boolean streams;
+
   /** Engines that find their tests without being asked run with this unit, and with no other. */
   public final boolean carrier;
 
@@ -28,6 +31,7 @@ public final class Unit {
     id = message.number("unit");
     classes = new Classes(message);
     live = message.flag("live");
+    streams = message.flag("streams");
     carrier = message.flag("carrier");
     only = message.all("only");
     sliceable = message.flag("sliceable");

@@ -47,14 +47,14 @@ public final class Witness {
 
   public void ended(Object test, @Nullable Object name, Outcome outcome) {
     Outcome told = outcome == Outcome.SKIPPED && assuming ? Outcome.ASSUMED : outcome;
-    link.report(describe(test, name, told), false);
+    link.report(describe(test, name, told), told);
   }
 
   public void failed(Object test, @Nullable Object name, Failure failure) {
     Message message = describe(test, name, Outcome.FAILED);
     message.with("label", failure.label).with("class-name", failure.className);
     message.with("kind", failure.kind).with("message", shortened(failure.message));
-    link.report(message.with("trace", shortened(failure.trace)), true);
+    link.report(message.with("trace", shortened(failure.trace)), Outcome.FAILED);
   }
 
   private Message describe(Object test, @Nullable Object name, Outcome outcome) {

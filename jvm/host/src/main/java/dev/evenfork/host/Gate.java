@@ -42,13 +42,16 @@ public final class Gate {
     if (marker == Marker.UNIT) {
       // What a fork says as it starts shares the fate of its first unit.
       if (hadUnit) {
-        publishLooseEvents();
+        publishHeldEvents();
       }
       if (muted == null) {
         shelf.put(value, held);
       }
       inUnit = true;
       hadUnit = true;
+    } else if (marker == Marker.FINAL) {
+      publishHeldEvents();
+      shelf.put(value, held);
     } else if (marker == Marker.DONE) {
       held = shelf.newEvents();
       inUnit = false;
@@ -82,17 +85,17 @@ public final class Gate {
   }
 
   synchronized void close() {
+    // Events between and after units belong to no class, so there is nothing to confirm.
     if (hadUnit && !inUnit) {
-      publishLooseEvents();
+      publishHeldEvents();
     } else if (!inUnit) {
       held.release();
     }
   }
 
-  /** Events between and after units belong to no class, so there is nothing to confirm. */
-  private void publishLooseEvents() {
-    HeldEvents loose = held;
-    shelf.deliver(() -> loose.replay(Collections.emptySet()));
+  private void publishHeldEvents() {
+    HeldEvents events = held;
+    shelf.deliver(() -> events.replay(Collections.emptySet()));
     held = shelf.newEvents();
   }
 }
